@@ -1,4 +1,4 @@
-import type { Cluster, NamedKind } from '../../engine/cluster/cluster.ts';
+import { type Cluster, hasFailed, type NamedKind } from '../../engine/cluster/cluster.ts';
 import { definedKinds } from '../../engine/cluster/kind-names.ts';
 import { readCopy } from '../../engine/controller/feed/shelf.ts';
 import { heldNeed } from '../../engine/plan/needs.ts';
@@ -6,10 +6,10 @@ import { loadPolicies } from '../../engine/policy/load.ts';
 import type { KubeObject } from '../../engine/policy/object.ts';
 import type { Policy } from '../../engine/policy/policy.ts';
 import { isError, type Problem, ProblemError } from '../../engine/policy/problem.ts';
-import { type Home, hasFailed } from '../../engine/reconcile/home.ts';
+import type { Home } from '../../engine/reconcile/home.ts';
 import type { Entry } from '../../engine/reconcile/inventory.ts';
 import { readKey } from '../../engine/reconcile/key.ts';
-import { readHome } from '../../engine/reconcile/plan.ts';
+import { readHome } from '../../engine/reconcile/read-home.ts';
 import { readRecord } from '../../engine/record/attach.ts';
 import type { Instance } from '../../engine/record/instance.ts';
 import type { ClusterFlags, StateFlags } from '../flags.ts';

@@ -114,3 +114,6 @@ export class ClusterError extends ProblemError {
     this.name = 'ClusterError';
   }
 }
+
+export const hasFailed = (error: unknown, ...codes: ClusterError['code'][]): error is ClusterError =>
+  error instanceof ClusterError && codes.includes(error.code);

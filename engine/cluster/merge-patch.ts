@@ -1,4 +1,5 @@
 import { equal, isMap, type Json, type JsonMap, own, setOwn } from '../expression/json.ts';
+import type { KubeObject } from '../policy/object.ts';
 
 /** RFC 7386. The result shares with `object` all that the patch does not touch. */
 export function applyMergePatch(object: JsonMap, patch: JsonMap): JsonMap {
@@ -31,4 +32,9 @@ function difference(before: Json, after: Json): Json | undefined {
   if (!isMap(before)) return mergePatchBetween({}, after);
   const patch = mergePatchBetween(before, after);
   return Object.keys(patch).length > 0 ? patch : undefined;
+}
+
+/** A merge patch that lands only on this very version of the object. */
+export function guarded({ metadata: { uid, resourceVersion } }: KubeObject, patch: JsonMap): JsonMap {
+  return { ...patch, metadata: { ...(patch.metadata as JsonMap | undefined), uid, resourceVersion } };
 }

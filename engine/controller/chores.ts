@@ -1,11 +1,11 @@
+import { hasFailed } from '../cluster/cluster.ts';
 import type { Planner } from '../plan/planner.ts';
 import { type KubeObject, type ObjectRef, objectKey, refOf } from '../policy/object.ts';
 import { ProblemError } from '../policy/problem.ts';
-import { hasFailed } from '../reconcile/home.ts';
 import { abandonedOwnership, isUnused, missingEntries, strayOwnership } from '../reconcile/housekeeping.ts';
 import type { Inventory } from '../reconcile/inventory.ts';
 import { disown, type Writer } from '../reconcile/write.ts';
-import { createAlarm } from './feed/alarm.ts';
+import { createAlarm } from './alarm.ts';
 import type { Log } from './log.ts';
 import { atMost } from './pace.ts';
 

@@ -1,10 +1,9 @@
 import { createHash } from 'node:crypto';
-import type { Cluster } from '../cluster/cluster.ts';
+import { type Cluster, hasFailed } from '../cluster/cluster.ts';
 import type { Outcome, Result, Write } from '../plan/outcome.ts';
 import { type KubeObject, refOf } from '../policy/object.ts';
 import { ProblemError } from '../policy/problem.ts';
 import { formatTime } from '../policy/time.ts';
-import { hasFailed } from '../reconcile/home.ts';
 import { readRecord } from '../record/attach.ts';
 import { fieldManager } from '../record/instance.ts';
 import { holderOf, isHolding } from '../record/record.ts';

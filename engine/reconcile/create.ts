@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Cluster } from '../cluster/cluster.ts';
+import { type Cluster, hasFailed } from '../cluster/cluster.ts';
 import type { Change, Write } from '../plan/outcome.ts';
 import type { Planner } from '../plan/planner.ts';
 import { NOT_READ } from '../plan/view.ts';
@@ -7,7 +7,6 @@ import { groupOf, type KubeObject, refOf } from '../policy/object.ts';
 import { withRecord } from '../record/attach.ts';
 import { learnCreated, relearnCreated } from '../record/created.ts';
 import type { HoldRecord } from '../record/record.ts';
-import { hasFailed } from './home.ts';
 import { type Attempt, needsDryRun, recordText, type Writer, writeOptions } from './write.ts';
 
 /** Creates the object with its record on it. If one of that name has appeared meanwhile, it is left alone. */

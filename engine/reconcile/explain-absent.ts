@@ -5,7 +5,7 @@ import { describeRef, groupKind, type Need } from '../policy/object.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Problem } from '../policy/problem.ts';
 import type { ExplainOptions } from './explain.ts';
-import { readHome } from './plan.ts';
+import { readHome } from './read-home.ts';
 import { homeOf, survey } from './survey.ts';
 
 const MOST_LISTED = 5;

@@ -1,9 +1,8 @@
-import type { Cluster, LiveCluster } from '../cluster/cluster.ts';
+import { type Cluster, hasFailed, type LiveCluster } from '../cluster/cluster.ts';
 import { resolveKind } from '../cluster/kind-names.ts';
 import { didYouMean } from '../expression/nearest.ts';
 import { describeRef, type KubeObject, type Need, type ObjectRef, refOf } from '../policy/object.ts';
 import { ProblemError } from '../policy/problem.ts';
-import { hasFailed } from './home.ts';
 
 /** An object as people name it. `kind` may have any of kubectl's spellings. */
 export interface ObjectName {

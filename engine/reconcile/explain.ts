@@ -10,7 +10,7 @@ import type { Instance } from '../record/instance.ts';
 import { whyNotCreated } from './explain-absent.ts';
 import { findObject, type ObjectName } from './explain-find.ts';
 import { entryOf } from './inventory.ts';
-import { readHome } from './plan.ts';
+import { readHome } from './read-home.ts';
 import { recordProblems } from './status.ts';
 import { homeOf, type PlanOptions, survey } from './survey.ts';
 

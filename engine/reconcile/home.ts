@@ -1,4 +1,5 @@
-import { type Cluster, ClusterError, type WriteOptions } from '../cluster/cluster.ts';
+import { type Cluster, hasFailed, type WriteOptions } from '../cluster/cluster.ts';
+import { guarded } from '../cluster/merge-patch.ts';
 import type { JsonMap } from '../expression/json.ts';
 import { IGNORE } from '../plan/subject.ts';
 import type { KubeObject, ObjectRef } from '../policy/object.ts';
@@ -43,14 +44,6 @@ export const leaseRef = ({ namespace, instance }: HomeNames): ObjectRef => ({
   namespace,
   name: `whilst-${instance}`,
 });
-
-export const hasFailed = (error: unknown, ...codes: ClusterError['code'][]): error is ClusterError =>
-  error instanceof ClusterError && codes.includes(error.code);
-
-/** A merge patch that lands only on this very version of the object. */
-export function guarded({ metadata: { uid, resourceVersion } }: KubeObject, patch: JsonMap): JsonMap {
-  return { ...patch, metadata: { ...(patch.metadata as JsonMap | undefined), uid, resourceVersion } };
-}
 
 /** Replaces the version `seen` of one of the engine's own objects, or creates it. It fails as `stale` if that is not the latest. */
 export async function store(

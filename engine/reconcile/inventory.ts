@@ -1,8 +1,9 @@
+import { hasFailed } from '../cluster/cluster.ts';
 import { compareText, isMap, type Json } from '../expression/json.ts';
 import { describeRef, type KubeObject, type Need, needKey } from '../policy/object.ts';
 import { ProblemError } from '../policy/problem.ts';
 import { valueAt } from '../record/edit.ts';
-import { type Home, hasFailed, inventoryRef, store } from './home.ts';
+import { type Home, inventoryRef, store } from './home.ts';
 
 const VERSION = 1;
 const KEY = 'inventory.json';

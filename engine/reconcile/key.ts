@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
+import { hasFailed } from '../cluster/cluster.ts';
 import { describeRef } from '../policy/object.ts';
 import { ProblemError } from '../policy/problem.ts';
 import { valueAt } from '../record/edit.ts';
 import type { Instance } from '../record/instance.ts';
-import { type Home, hasFailed, keyRef, store } from './home.ts';
+import { type Home, keyRef, store } from './home.ts';
 
 /** The key that signs records, or `undefined` if the instance has none yet. */
 export async function readKey(home: Home): Promise<Uint8Array | undefined> {

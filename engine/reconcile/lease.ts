@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { hasFailed } from '../cluster/cluster.ts';
 import type { KubeObject } from '../policy/object.ts';
 import { ProblemError } from '../policy/problem.ts';
 import { valueAt } from '../record/edit.ts';
-import { type Home, hasFailed, leaseRef, store } from './home.ts';
+import { type Home, leaseRef, store } from './home.ts';
 
 export const LEASE_SECONDS = 15;
 

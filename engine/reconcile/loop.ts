@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { hasFailed } from '../cluster/cluster.ts';
 import { writtenBy } from '../plan/needs.ts';
 import type { Outcome, Write } from '../plan/outcome.ts';
 import type { Planner } from '../plan/planner.ts';
@@ -8,7 +9,6 @@ import { describeRef, groupKind, type KubeObject, type ObjectRef, refOf } from '
 import { type Problem, ProblemError } from '../policy/problem.ts';
 import { createObject, deleteObject } from './create.ts';
 import { DEFAULT_CONCURRENCY } from './defaults.ts';
-import { hasFailed } from './home.ts';
 import { entryOf, type Inventory } from './inventory.ts';
 import { blame, refusedUndos, withAdvice } from './refusal.ts';
 import { correctRecord, disown, patchObject, type Writer } from './write.ts';

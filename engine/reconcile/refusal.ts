@@ -1,3 +1,4 @@
+import { hasFailed } from '../cluster/cluster.ts';
 import { isMap } from '../expression/json.ts';
 import type { Write } from '../plan/outcome.ts';
 import type { Planner } from '../plan/planner.ts';
@@ -6,7 +7,6 @@ import type { Problem } from '../policy/problem.ts';
 import { readRecord } from '../record/attach.ts';
 import { valueAt } from '../record/edit.ts';
 import { isSideEffect } from '../record/record.ts';
-import { hasFailed } from './home.ts';
 import { dryRun, type Writer } from './write.ts';
 
 // Finds out by dry runs which part of a refused write is at fault. A dry run that fails in another way throws.

@@ -3,7 +3,7 @@ import type { Subject } from '../plan/subject.ts';
 import { compareRefs, describeRef } from '../policy/object.ts';
 import type { Problem } from '../policy/problem.ts';
 import type { Instance } from '../record/instance.ts';
-import { readHome } from './plan.ts';
+import { readHome } from './read-home.ts';
 import { homeOf, isSaved, type PlanOptions, survey } from './survey.ts';
 
 export type StatusOptions = Pick<

@@ -1,5 +1,5 @@
-import type { Cluster, WriteOptions } from '../cluster/cluster.ts';
-import { mergePatchBetween } from '../cluster/merge-patch.ts';
+import { type Cluster, hasFailed, type WriteOptions } from '../cluster/cluster.ts';
+import { guarded, mergePatchBetween } from '../cluster/merge-patch.ts';
 import { type JsonMap, own } from '../expression/json.ts';
 import type { Write } from '../plan/outcome.ts';
 import { type KubeObject, refOf } from '../policy/object.ts';
@@ -12,7 +12,6 @@ import { learn } from '../record/learn.ts';
 import { withOwners } from '../record/owners.ts';
 import { withoutStaleOwnership } from '../record/ownership.ts';
 import type { Field, HoldRecord, Owner } from '../record/record.ts';
-import { guarded, hasFailed } from './home.ts';
 
 export interface Writer {
   cluster: Cluster;

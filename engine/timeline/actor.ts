@@ -1,8 +1,8 @@
+import { hasFailed } from '../cluster/cluster.ts';
 import { applyMergePatch, mergePatchBetween } from '../cluster/merge-patch.ts';
 import { equal, isMap, type JsonMap, own } from '../expression/json.ts';
 import { describeRef, type KubeObject, type ObjectRef, objectKey, refOf } from '../policy/object.ts';
 import { ProblemError } from '../policy/problem.ts';
-import { hasFailed } from '../reconcile/home.ts';
 import { valueAt } from '../record/edit.ts';
 import { namespaceRef } from './cast.ts';
 import { removeObject, SOMEBODY } from './removal.ts';

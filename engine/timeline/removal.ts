@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Cluster, LiveCluster, WriteOptions } from '../cluster/cluster.ts';
+import { type Cluster, hasFailed, type LiveCluster, type WriteOptions } from '../cluster/cluster.ts';
 import { describeRef, type KubeObject, type ObjectRef } from '../policy/object.ts';
 import { type Problem, ProblemError } from '../policy/problem.ts';
-import { hasFailed } from '../reconcile/home.ts';
 import { isNamespace, type Stage } from './stage.ts';
 
 /** The writer whom the steps of a test stand for. */

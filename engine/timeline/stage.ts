@@ -1,8 +1,7 @@
-import { type Cluster, ClusterError } from '../cluster/cluster.ts';
+import { type Cluster, ClusterError, hasFailed } from '../cluster/cluster.ts';
 import { isMap } from '../expression/json.ts';
 import { parseSelector } from '../expression/selector.ts';
 import { describeRef, type KubeObject, type Need, type ObjectRef, objectKey, refOf } from '../policy/object.ts';
-import { hasFailed } from '../reconcile/home.ts';
 import { namespaceRef } from './cast.ts';
 
 /** The part of a cluster that belongs to one test. */

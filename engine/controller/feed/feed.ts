@@ -4,9 +4,9 @@ import type { StatusOptions } from '../../git/status/post.ts';
 import type { Policy } from '../../policy/policy.ts';
 import type { Problem } from '../../policy/problem.ts';
 import type { Home } from '../../reconcile/home.ts';
+import { createAlarm } from '../alarm.ts';
 import type { Log } from '../log.ts';
 import { atMost, backoff } from '../pace.ts';
-import { createAlarm } from './alarm.ts';
 import { Intake } from './intake.ts';
 import type { Statuses } from './statuses.ts';
 

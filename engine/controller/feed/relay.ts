@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
+import { hasFailed } from '../../cluster/cluster.ts';
 import type { ObjectRef } from '../../policy/object.ts';
 import { ProblemError } from '../../policy/problem.ts';
-import { type Home, type HomeNames, hasFailed, store } from '../../reconcile/home.ts';
+import { type Home, type HomeNames, store } from '../../reconcile/home.ts';
 import type { Log } from '../log.ts';
 import { backoff, pause } from '../pace.ts';
 

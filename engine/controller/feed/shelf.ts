@@ -1,6 +1,7 @@
+import { hasFailed } from '../../cluster/cluster.ts';
 import { describeRef, type KubeObject, type ObjectRef } from '../../policy/object.ts';
 import { type Problem, ProblemError } from '../../policy/problem.ts';
-import { type Home, type HomeNames, hasFailed, store } from '../../reconcile/home.ts';
+import { type Home, type HomeNames, store } from '../../reconcile/home.ts';
 import { type Copy, pack, sameCopy, unpack } from './copy.ts';
 
 /** A Secret takes 1 MiB in all. */

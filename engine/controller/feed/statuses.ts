@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { isFullCommitId } from '../../git/ref.ts';
 import { type CommitStatus, type StatusHost, statusHost } from '../../git/status/post.ts';
 import { formatPlace } from '../../policy/problem.ts';
+import { createAlarm } from '../alarm.ts';
 import { backoff, pause } from '../pace.ts';
-import { createAlarm } from './alarm.ts';
 import type { FeedOptions } from './feed.ts';
 import type { Ruling } from './intake.ts';
 

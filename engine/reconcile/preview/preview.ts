@@ -7,7 +7,7 @@ import { kindKey, objectKey } from '../../policy/object.ts';
 import type { Policy } from '../../policy/policy.ts';
 import type { Problem } from '../../policy/problem.ts';
 import { type Entry, entryOf } from '../inventory.ts';
-import { readHome } from '../plan.ts';
+import { readHome } from '../read-home.ts';
 import { type Reading, readOnce } from '../snapshot/reading.ts';
 import { replaying } from '../snapshot/replay.ts';
 import { homeOf, type PlanOptions, type Report, type Survey, survey } from '../survey.ts';

@@ -22,7 +22,7 @@ import type { Problem } from '../../policy/problem.ts';
 import { formatTime } from '../../policy/time.ts';
 import { unknownSource } from '../fetch.ts';
 import { refuseEmpty } from '../load.ts';
-import { readHome } from '../plan.ts';
+import { readHome } from '../read-home.ts';
 import { homeOf, type PlanOptions, survey } from '../survey.ts';
 import { type Memory, type Reading, readOnce } from './reading.ts';
 import { redacted, redactedItem } from './redact.ts';

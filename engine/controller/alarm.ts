@@ -1,4 +1,4 @@
-import { pause } from '../pace.ts';
+import { pause } from './pace.ts';
 
 /** A sleep that can be cut short. Rings merge, and one that comes while nobody sleeps cuts the next sleep short. */
 export function createAlarm(signal: AbortSignal) {
