@@ -3,8 +3,9 @@ import { isSecret, type KindRef, type KubeObject, kindKey, type Metadata } from 
 import type { ClusterQuery, Filter, Policy } from '../policy/policy.ts';
 import { readRecord } from '../record/attach.ts';
 import { recordName } from '../record/instance.ts';
+import type { Route } from '../record/managed-fields.ts';
 import { appliers, hasAppliers, hasLostOwners } from '../record/owners.ts';
-import { hasOwnership, type Route } from '../record/ownership.ts';
+import { hasOwnership } from '../record/ownership.ts';
 import { isIntact } from '../record/undo.ts';
 import { passes } from './lookup.ts';
 import { literalFilter, NAMESPACES } from './needs.ts';

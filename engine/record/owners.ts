@@ -3,7 +3,7 @@ import type { KubeObject } from '../policy/object.ts';
 import type { Path } from '../policy/path.ts';
 import { valueAt } from './edit.ts';
 import { fieldManager } from './instance.ts';
-import { entries, names, type Route, trim } from './ownership.ts';
+import { keyNames, managedEntries, type Route, trimTree } from './managed-fields.ts';
 import type { Field, HoldRecord, Owner } from './record.ts';
 import { isIntact } from './undo.ts';
 
@@ -29,7 +29,7 @@ function treeOf(members: readonly Member[]): JsonMap {
 
 /** Whether the member lies on or inside the path, or is a map or list on the way that is owned whole. */
 const covers = (member: Member, path: Path): boolean =>
-  member.slice(0, path.length).every((key, i) => names(key, path[i]));
+  member.slice(0, path.length).every((key, i) => keyNames(key, path[i]));
 
 const within = (fields: readonly Field[]) => (member: Member) => fields.some(({ path }) => covers(member, path));
 
@@ -48,19 +48,19 @@ const united = (...trees: (Json | undefined)[]): JsonMap => treeOf(trees.flatMap
 const isApply = (entry: JsonMap): boolean => entry.operation === 'Apply';
 
 const othersOn = (object: KubeObject, instance: string): JsonMap[] =>
-  entries(object).filter((entry) => entry.manager !== fieldManager(instance));
+  managedEntries(object).filter((entry) => entry.manager !== fieldManager(instance));
 
 function unownedBy(managers: readonly JsonMap[]): (member: Member) => boolean {
   const owned = new Set(managers.flatMap((entry) => membersOf(entry.fieldsV1)).map(memberId));
   return (member) => !owned.has(memberId(member));
 }
 
-export const hasAppliers = (object: KubeObject): boolean => entries(object).some(isApply);
+export const hasAppliers = (object: KubeObject): boolean => managedEntries(object).some(isApply);
 
 /** As much of `managedFields` as tells who has applied the fields on these routes. */
 export function appliers(object: KubeObject, instance: string, routes: readonly Route[]): (Owner & JsonMap)[] {
-  return entries(object).flatMap((entry) => {
-    const fieldsV1 = isApply(entry) && entry.manager !== fieldManager(instance) && trim(entry.fieldsV1, routes);
+  return managedEntries(object).flatMap((entry) => {
+    const fieldsV1 = isApply(entry) && entry.manager !== fieldManager(instance) && trimTree(entry.fieldsV1, routes);
     if (!fieldsV1) return [];
     const { manager, apiVersion, subresource } = entry;
     const identity = { manager: String(manager), apiVersion: String(apiVersion) };
@@ -119,7 +119,7 @@ export function withOwners(object: KubeObject, instance: string, owners: readonl
   const isFree = unownedBy(othersOn(object, instance));
   const due = narrowed(owners, (member) => isFree(member) && exists(object, member));
   if (due.length === 0) return undefined;
-  const merged = entries(object).map((entry) => {
+  const merged = managedEntries(object).map((entry) => {
     const owner = due.find((it) => isApply(entry) && isEntryOf(it, entry));
     return owner ? { ...entry, fieldsV1: united(entry.fieldsV1, owner.fieldsV1) } : entry;
   });
