@@ -1,6 +1,7 @@
 import { formatPath } from '../policy/path.ts';
 import type { Filter, Policy, Wanted, Wish } from '../policy/policy.ts';
 import { type Known, known, type Problem, unknown } from '../policy/problem.ts';
+import { nextTick } from '../policy/time.ts';
 import { obstacle } from '../record/edit.ts';
 import { fieldsOf, type Holder, holderOf, isHolding } from '../record/record.ts';
 import { OVER_BUDGET } from './budget.ts';
@@ -13,9 +14,6 @@ import { type Decision, expired, expiryOf, hasExpired, recordedWish, whileFalse,
 import { FREEZE, RELEASE, type Verdict } from './verdict.ts';
 import { examine, type Finding } from './why.ts';
 import { sameWish, wouldOverwrite } from './wishes.ts';
-
-/** A policy that reads `now` is evaluated on every multiple of this. */
-const CLOCK_TICK = 30_000;
 
 export interface Setting {
   inputs: PolicyInputs;
@@ -64,7 +62,7 @@ export function evaluate(subject: Subject, setting: Setting): Evaluation {
     found,
     holder,
   });
-  const tick = trace.readsNow ? (Math.floor(setting.now / CLOCK_TICK) + 1) * CLOCK_TICK : undefined;
+  const tick = trace.readsNow ? nextTick(setting.now) : undefined;
   const verdict: Verdict = {
     name: policy.name,
     policy,

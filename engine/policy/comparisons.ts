@@ -1,5 +1,5 @@
 import type { Formula } from './formula.ts';
-import type { Report } from './shape.ts';
+import type { Report } from './problem.ts';
 
 const VALUE = String.raw`\bmetadata\.\??(labels|annotations)(?:\.\??\w+|\[\??(?:'[^']*'|"[^"]*")\])(?:\.orValue\([^()]*\))?`;
 const COMPARISON = new RegExp(String.raw`${VALUE}\s*(?:[=!<>]=|[<>])\s*(true\b|false\b|-?\d[\d.]*)`, 'g');

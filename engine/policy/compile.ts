@@ -11,14 +11,14 @@ import { compileInputs, type InputDraft } from './inputs.ts';
 import type { Need } from './object.ts';
 import { compilePatch, type PatchDraft } from './patch.ts';
 import type { ClusterQuery, Computed, Input, Policy } from './policy.ts';
-import { isError, type Place, type Problem } from './problem.ts';
+import { isError, type Place, type Problem, type Report } from './problem.ts';
 import { compileQuery, type QueryDraft } from './query.ts';
 import { checkNoSecretFeedback, checkNoSecrets, secretAccess } from './secrecy.ts';
 import { readSettings, type Settings } from './settings.ts';
-import { checkShape, entriesOf, itemsOf, type Report, scalarField } from './shape.ts';
+import { checkShape } from './shape.ts';
 import { checkCycles, checkDeclared, reach, type Variables, warnOfUnusedInputs } from './variables.ts';
 import { checkOperators } from './where.ts';
-import { childOf, toJson, type YamlNode } from './yaml/node.ts';
+import { childOf, entriesOf, itemsOf, scalarField, toJson, type YamlNode } from './yaml/node.ts';
 
 export interface Compiled {
   /** Its name and where that stands, also if it has errors. */

@@ -1,7 +1,7 @@
 import { compileCel } from '../expression/cel.ts';
 import { ExpressionError } from '../expression/expression.ts';
 import { attempt, compileFormula, type Draft, evaluateFormula, foldConstant, raise, typeName } from './formula.ts';
-import type { Report } from './shape.ts';
+import type { Report } from './problem.ts';
 import type { YamlScalar } from './yaml/node.ts';
 
 /** Compiles `while` or `waitFor`. `inputs` are the names that a bare `on` or `n` may stand for. */

@@ -6,10 +6,10 @@ import { brokenNameRule } from './names.ts';
 import { describeRef, type KindRef, type Need, objectKey } from './object.ts';
 import { compilePatch } from './patch.ts';
 import type { Wanted } from './policy.ts';
-import type { Place } from './problem.ts';
+import type { Place, Report } from './problem.ts';
 import { kindOf, narrowing, toName } from './query.ts';
-import { checkShape, entriesOf, itemsOf, type Report, type Shape } from './shape.ts';
-import { childOf, toJson, type YamlNode } from './yaml/node.ts';
+import { checkShape, type Shape } from './shape.ts';
+import { childOf, entriesOf, itemsOf, toJson, type YamlNode } from './yaml/node.ts';
 
 export interface CreateDraft extends Draft<Wanted[]> {
   /** For each object, where it may be: narrowed by what is literal in its identity. */

@@ -1,10 +1,9 @@
 import { didYouMean, nearest } from '../expression/nearest.ts';
 import { API_VERSION } from './definition.ts';
 import { groupOf } from './object.ts';
-import type { Problem } from './problem.ts';
-import { entriesOf, itemsOf, type Report, textField } from './shape.ts';
+import type { Problem, Report } from './problem.ts';
 import { invisibleHint } from './yaml/invisible.ts';
-import { childOf, type YamlNode } from './yaml/node.ts';
+import { childOf, entriesOf, itemsOf, textField, type YamlNode } from './yaml/node.ts';
 
 const KINDS = ['Policy', 'PolicyTest'];
 

@@ -1,8 +1,7 @@
 import { type Expression, ExpressionError, type Scope } from '../expression/expression.ts';
 import type { Json } from '../expression/json.ts';
 import type { Computed } from './policy.ts';
-import { type Place, type Problem, ProblemError } from './problem.ts';
-import type { Report } from './shape.ts';
+import { type Place, type Problem, ProblemError, type Report } from './problem.ts';
 import type { YamlScalar } from './yaml/node.ts';
 
 /** An expression, with the YAML that it came from. */

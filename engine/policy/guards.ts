@@ -3,8 +3,8 @@ import type { Formula } from './formula.ts';
 import type { KindRef } from './object.ts';
 import type { Pattern } from './patch.ts';
 import { formatPath } from './path.ts';
+import type { Report } from './problem.ts';
 import type { QueryDraft } from './query.ts';
-import type { Report } from './shape.ts';
 import { queryBehind, reach, type Variables } from './variables.ts';
 
 const OFTEN_ABSENT: Readonly<Record<string, readonly unknown[]>> = {

@@ -4,11 +4,11 @@ import { didYouMean } from '../expression/nearest.ts';
 import { INPUT_QUERY } from './definition.ts';
 import { type Draft, foldConstant } from './formula.ts';
 import { compilePart, dataOf, formulasOf, render } from './part.ts';
-import type { Place } from './problem.ts';
+import type { Place, Report } from './problem.ts';
 import { compileQuery, type QueryDraft } from './query.ts';
-import { checkShape, entriesOf, itemsOf, type Report, scalarField } from './shape.ts';
+import { checkShape } from './shape.ts';
 import { checkOperators } from './where.ts';
-import { childOf, type YamlNode, type YamlScalar } from './yaml/node.ts';
+import { childOf, entriesOf, itemsOf, scalarField, type YamlNode, type YamlScalar } from './yaml/node.ts';
 
 export type InputDraft = { declared: Place } & ((Draft<Json> & { type: 'value' }) | (QueryDraft & { type: 'query' }));
 

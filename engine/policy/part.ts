@@ -2,8 +2,8 @@ import type { Scope } from '../expression/expression.ts';
 import { type Json, type JsonMap, setOwn } from '../expression/json.ts';
 import { compileTemplate, isTemplate } from '../expression/template.ts';
 import { attempt, compileFormula, evaluateFormula, type Formula, raise, typeName } from './formula.ts';
-import type { Place } from './problem.ts';
-import { isMangled, type Report } from './shape.ts';
+import type { Place, Report } from './problem.ts';
+import { isMangled } from './shape.ts';
 import type { YamlMap, YamlNode, YamlScalar } from './yaml/node.ts';
 
 /** YAML with `${…}` in it. Rendering replaces each formula by parts that are marked `computed`. */

@@ -11,9 +11,8 @@ import { checkSize } from './patch-size.ts';
 import type { Walk } from './patch-value.ts';
 import { dottedPath, formatPath, isSecretPath, isWithin, type Path, pathId } from './path.ts';
 import type { Wish } from './policy.ts';
-import { isError, type Place } from './problem.ts';
-import { entriesOf, type Report } from './shape.ts';
-import type { YamlNode } from './yaml/node.ts';
+import { isError, type Place, type Report } from './problem.ts';
+import { entriesOf, type YamlNode } from './yaml/node.ts';
 
 /** A path with `ANY` for each list item and computed key. */
 export type Pattern = readonly (string | typeof ANY)[];

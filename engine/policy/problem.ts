@@ -15,6 +15,9 @@ export interface Problem {
   severity?: 'error' | 'warning';
 }
 
+/** Takes a problem and returns, so that the check goes on and finds the others too. */
+export type Report = (problem: Problem) => void;
+
 /** An answer that is either known, or unknown with its cause. Unknown is never empty and never false. */
 export type Known<T> = { known: true; value: T } | { known: false; cause: Problem };
 

@@ -6,10 +6,9 @@ import { intendedKind, isKnownClusterScoped } from './kinds.ts';
 import type { KindRef, Need } from './object.ts';
 import { compilePart, dataOf, describePart, formulasOf, isLiteral, isScalar, type Part, render } from './part.ts';
 import type { Filter, WhereTest } from './policy.ts';
-import type { Place } from './problem.ts';
-import { itemsOf, type Report, scalarField, textField } from './shape.ts';
+import type { Place, Report } from './problem.ts';
 import { compileWhere, type WhereDraft } from './where.ts';
-import { childOf, type YamlNode } from './yaml/node.ts';
+import { childOf, itemsOf, scalarField, textField, type YamlNode } from './yaml/node.ts';
 
 export interface QueryDraft extends Draft<Filter> {
   place: Place;

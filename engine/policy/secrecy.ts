@@ -3,8 +3,8 @@ import { mayShareObjects } from './feedback.ts';
 import type { Formula } from './formula.ts';
 import { isSecret, type Need } from './object.ts';
 import type { PatchDraft } from './patch.ts';
+import type { Report } from './problem.ts';
 import type { QueryDraft } from './query.ts';
-import type { Report } from './shape.ts';
 import { queryBehind, reach, type Variables } from './variables.ts';
 
 /** A Secret's fields that hold no data. Its last-applied annotation is gone before a policy sees it. */

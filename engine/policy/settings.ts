@@ -1,8 +1,8 @@
 import { DEFAULTS, MODE, ON_RELEASE, OVERWRITE } from './definition.ts';
 import { parseDuration } from './duration.ts';
 import type { Policy } from './policy.ts';
-import { type Report, scalarField, textField } from './shape.ts';
-import { childOf, type YamlNode } from './yaml/node.ts';
+import type { Report } from './problem.ts';
+import { childOf, scalarField, textField, type YamlNode } from './yaml/node.ts';
 
 export type Settings = Omit<
   Policy,

@@ -1,8 +1,8 @@
 import type { Json } from '../expression/json.ts';
 import { didYouMean, nearest } from '../expression/nearest.ts';
-import type { Problem } from './problem.ts';
+import type { Report } from './problem.ts';
 import { invisibleHint } from './yaml/invisible.ts';
-import { childOf, type YamlMap, type YamlNode, type YamlScalar } from './yaml/node.ts';
+import { childOf, type YamlMap, type YamlNode } from './yaml/node.ts';
 
 /** What a part of a YAML file must look like. It is plain data, so that a JSON Schema can be made from it. */
 export type Shape = Notes &
@@ -50,18 +50,6 @@ export interface Format {
   pattern?: RegExp;
 }
 
-export type Report = (problem: Problem) => void;
-
-export function scalarField(node: YamlNode | undefined, name: string): YamlScalar | undefined {
-  const value = childOf(node, name);
-  return value?.type === 'scalar' ? value : undefined;
-}
-
-export const textField = (node: YamlNode | undefined, name: string): string | undefined =>
-  scalarField(node, name)?.text;
-
-export const entriesOf = (node: YamlNode | undefined): YamlMap['entries'] => (node?.type === 'map' ? node.entries : []);
-export const itemsOf = (node: YamlNode | undefined): readonly YamlNode[] => (node?.type === 'list' ? node.items : []);
 const isNull = (node: YamlNode): boolean => node.type === 'scalar' && node.value === null;
 
 /**

@@ -9,3 +9,8 @@ export function parseTime(text: string): number | undefined {
 }
 
 export const formatTime = (time: number): string => new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
+
+const CLOCK_TICK = 30_000;
+
+/** When a policy that reads `now` is next evaluated. */
+export const nextTick = (now: number): number => (Math.floor(now / CLOCK_TICK) + 1) * CLOCK_TICK;

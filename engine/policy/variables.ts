@@ -1,9 +1,8 @@
 import { didYouMean } from '../expression/nearest.ts';
 import type { Formula } from './formula.ts';
 import type { InputDraft } from './inputs.ts';
-import type { Place } from './problem.ts';
+import type { Place, Report } from './problem.ts';
 import type { QueryDraft } from './query.ts';
-import type { Report } from './shape.ts';
 
 /** What a policy's expressions can name, besides `now`. */
 export interface Variables {

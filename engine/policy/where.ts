@@ -16,9 +16,8 @@ import {
   render,
 } from './part.ts';
 import { indexKey, type WhereTest } from './policy.ts';
-import type { Place } from './problem.ts';
-import { entriesOf, type Report, scalarField } from './shape.ts';
-import type { YamlNode } from './yaml/node.ts';
+import type { Place, Report } from './problem.ts';
+import { entriesOf, scalarField, type YamlNode } from './yaml/node.ts';
 
 export interface WhereDraft extends Draft<WhereTest> {
   path: JsonPath;

@@ -1,7 +1,7 @@
 import { ExpressionError } from '../expression/expression.ts';
 import { compileJsonPath, type JsonPath } from '../expression/jsonpath.ts';
-import { type Report, scalarField, textField } from '../policy/shape.ts';
-import { childOf, type YamlNode } from '../policy/yaml/node.ts';
+import type { Report } from '../policy/problem.ts';
+import { childOf, scalarField, textField, type YamlNode } from '../policy/yaml/node.ts';
 import { clusterSource } from './cluster.ts';
 import { LIMITS, parseSize, parseWait, type SOURCE_TYPES } from './definition.ts';
 import { fileSource } from './file.ts';

@@ -1,10 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { dirname, isAbsolute, join } from 'node:path';
 import { own } from '../expression/json.ts';
-import { type Problem, ProblemError } from '../policy/problem.ts';
-import { checkShape, entriesOf, type Report, textField } from '../policy/shape.ts';
+import { type Problem, ProblemError, type Report } from '../policy/problem.ts';
+import { checkShape } from '../policy/shape.ts';
 import { fileProblem } from '../policy/yaml/file-problem.ts';
-import { childOf, type YamlNode, type YamlScalar } from '../policy/yaml/node.ts';
+import { childOf, entriesOf, textField, type YamlNode, type YamlScalar } from '../policy/yaml/node.ts';
 import { readYaml } from '../policy/yaml/read.ts';
 import { BUILDERS, type Context } from './builders.ts';
 import { parseWait, SOURCE, SOURCE_EXAMPLE, SOURCE_TYPES } from './definition.ts';

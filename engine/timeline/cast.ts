@@ -1,7 +1,7 @@
 import { didYouMean } from '../expression/nearest.ts';
 import { describeRef, groupOf, type KindRef, type ObjectRef, objectKey } from '../policy/object.ts';
-import { itemsOf, type Report, textField } from '../policy/shape.ts';
-import { childOf, type YamlNode } from '../policy/yaml/node.ts';
+import type { Report } from '../policy/problem.ts';
+import { childOf, itemsOf, textField, type YamlNode } from '../policy/yaml/node.ts';
 import { isNamed, type ObjectName, parseObjectName } from './object-name.ts';
 import { kindOf } from './values.ts';
 

@@ -1,13 +1,12 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { stringifyJson } from '../expression/json.ts';
 import type { Planner } from '../plan/planner.ts';
+import { nextTick } from '../policy/time.ts';
 import type { Entry } from '../reconcile/inventory.ts';
 import { type PlanOptions, survey } from '../reconcile/survey.ts';
 import { errorKey } from './check-results.ts';
 import { ClockReaders } from './clock-readers.ts';
 
-/** As in the controller, a policy that reads `now` is evaluated on every multiple of this. */
-const CLOCK_TICK = 30_000;
 /** Ctrl-C is heard only between these. */
 const WAKES_PER_BREATH = 4096;
 
@@ -39,7 +38,7 @@ export async function nextEvent(
   for (let wakes = 1; ; wakes++) {
     if (wakes % WAKES_PER_BREATH === 0) await breathe(undefined, { signal: options.signal });
     const timer = Math.max(planner.wakeAt ?? end, now + 1);
-    now = readers.isEmpty ? timer : Math.min(timer, (Math.floor(now / CLOCK_TICK) + 1) * CLOCK_TICK);
+    now = readers.isEmpty ? timer : Math.min(timer, nextTick(now));
     if (now >= end) return undefined;
     if (now < timer && !readers.differAt(now)) continue;
     readers.reset(now);

@@ -1,10 +1,10 @@
 import { dirname } from 'node:path';
 import { own } from '../expression/json.ts';
 import type { Policy } from '../policy/policy.ts';
-import type { Problem } from '../policy/problem.ts';
-import { checkShape, entriesOf, itemsOf, type Report, textField } from '../policy/shape.ts';
+import type { Problem, Report } from '../policy/problem.ts';
+import { checkShape } from '../policy/shape.ts';
 import { parseTime } from '../policy/time.ts';
-import { childOf, type YamlNode } from '../policy/yaml/node.ts';
+import { childOf, entriesOf, itemsOf, textField, type YamlNode } from '../policy/yaml/node.ts';
 import { ACTIONS } from './actions.ts';
 import { type Cast, policyName, writtenRef } from './cast.ts';
 import { DEFAULT_START, POLICY_TEST } from './definition.ts';

@@ -1,8 +1,8 @@
 import { compileJsonPath } from '../expression/jsonpath.ts';
 import { didYouMean } from '../expression/nearest.ts';
 import { type KindRef, objectKey } from '../policy/object.ts';
-import { entriesOf, type Report, scalarField, textField } from '../policy/shape.ts';
-import { childOf, type YamlNode } from '../policy/yaml/node.ts';
+import type { Report } from '../policy/problem.ts';
+import { childOf, entriesOf, scalarField, textField, type YamlNode } from '../policy/yaml/node.ts';
 import { type Cast, findObject, policyName } from './cast.ts';
 import type { Expectation } from './timeline.ts';
 import { eachOf, fieldValue } from './values.ts';

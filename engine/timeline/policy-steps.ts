@@ -1,9 +1,8 @@
 import { didYouMean } from '../expression/nearest.ts';
 import { compilePolicy } from '../policy/compile.ts';
 import type { Policy } from '../policy/policy.ts';
-import { isError } from '../policy/problem.ts';
-import { entriesOf, type Report } from '../policy/shape.ts';
-import { childOf, type YamlNode } from '../policy/yaml/node.ts';
+import { isError, type Report } from '../policy/problem.ts';
+import { childOf, entriesOf, type YamlNode } from '../policy/yaml/node.ts';
 import { policyName } from './cast.ts';
 
 /** A policy as written, and compiled if it is valid. */

@@ -1,7 +1,6 @@
 import { isMap, type Json, type JsonMap, setOwn } from '../expression/json.ts';
 import { isSecret, type KindRef } from '../policy/object.ts';
-import { itemsOf, textField } from '../policy/shape.ts';
-import type { YamlNode } from '../policy/yaml/node.ts';
+import { itemsOf, textField, type YamlNode } from '../policy/yaml/node.ts';
 import { isTextField } from '../policy/yaml/text-fields.ts';
 
 /** The items of a field that takes one item or a list. */

@@ -47,3 +47,14 @@ export function toJson(node: YamlNode): Json {
 export function childOf(node: YamlNode | undefined, key: string): YamlNode | undefined {
   return node?.type === 'map' ? node.entries.find((entry) => entry.key.text === key)?.value : undefined;
 }
+
+export function scalarField(node: YamlNode | undefined, name: string): YamlScalar | undefined {
+  const value = childOf(node, name);
+  return value?.type === 'scalar' ? value : undefined;
+}
+
+export const textField = (node: YamlNode | undefined, name: string): string | undefined =>
+  scalarField(node, name)?.text;
+
+export const entriesOf = (node: YamlNode | undefined): YamlMap['entries'] => (node?.type === 'map' ? node.entries : []);
+export const itemsOf = (node: YamlNode | undefined): readonly YamlNode[] => (node?.type === 'list' ? node.items : []);

@@ -7,6 +7,7 @@ import { usedFields } from '../../plan/usage.ts';
 import { isSecret, type KubeObject, kindKey, type Need, SOURCE_IS_CLUSTER } from '../../policy/object.ts';
 import type { ClusterQuery, Computed, Input, Policy } from '../../policy/policy.ts';
 import { known, ProblemError, unknown } from '../../policy/problem.ts';
+import { OPEN_FIELDS } from '../../policy/secrecy.ts';
 import type { Source, Sources } from '../../sources/source.ts';
 
 export const coverageOf = (cluster: Cluster | SavedCluster): Coverage | undefined =>
@@ -58,7 +59,6 @@ function savedSource(coverage: Coverage, name: string): Source {
   return { read: async () => (items ? known(items) : unknown(failure ?? missing)) };
 }
 
-const OPEN_FIELDS: readonly unknown[] = ['apiVersion', 'kind', 'type', 'immutable', 'metadata'];
 const isOpen = ({ prefix }: JsonPath): boolean => OPEN_FIELDS.includes(prefix[0]);
 
 /** Asking whether a key is there counts too. */
