@@ -2,12 +2,24 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_MAX_DELETES } from '../engine/plan/create/deletes.ts';
 import { parseDuration } from '../engine/policy/duration.ts';
 import { parseTime } from '../engine/policy/time.ts';
-import { DEFAULT_ENGINE_NAMESPACE, DEFAULT_INSTANCE } from '../engine/reconcile/defaults.ts';
+import { DEFAULT_CONCURRENCY, DEFAULT_ENGINE_NAMESPACE, DEFAULT_INSTANCE } from '../engine/reconcile/defaults.ts';
 
-export interface SourceFlags {
+export interface GitFlags {
   ref?: string;
   path?: string;
   gitTokenFile?: string;
+}
+
+export function withGit(command: Command): Command {
+  return command
+    .option('--ref <ref>', 'read this branch, tag or commit instead of the working tree')
+    .option('--path <folder>', 'read only this folder of the source')
+    .option('--git-token-file <file>', 'the token for an HTTP(S) git URL (or set WHILST_GIT_TOKEN)');
+}
+
+export const gitOptionsOf = ({ ref, path, gitTokenFile }: GitFlags) => ({ ref, path, tokenFile: gitTokenFile });
+
+export interface SourceFlags extends GitFlags {
   allowedSigners?: string;
   sources?: string;
   allowEmpty?: boolean;
@@ -20,12 +32,9 @@ export function withSource(command: Command): Command {
   );
 }
 
+/** For a command whose source is optional. */
 export function withSourceOptions(command: Command): Command {
-  return command
-    .optionsGroup('Policies:')
-    .option('--ref <ref>', 'read this branch, tag or commit instead of the working tree')
-    .option('--path <folder>', 'read only this folder of the source')
-    .option('--git-token-file <file>', 'the token for an HTTP(S) git URL (or set WHILST_GIT_TOKEN)')
+  return withGit(command.optionsGroup('Policies:'))
     .option('--sources <file>', 'the outside sources that policies may name in from')
     .option('--allow-empty', 'go on although the source has no policies');
 }
@@ -45,7 +54,7 @@ export function withCluster(command: Command): Command {
     .optionsGroup('Cluster:')
     .option('--kubeconfig <file>', 'by default KUBECONFIG, then ~/.kube/config, then the service account of the pod')
     .option('--context <name>', "by default the kubeconfig's current context")
-    .option('--request-timeout <duration>', 'how long the API server may be silent', duration)
+    .addOption(requestTimeoutOption())
     .option('--instance <name>', 'keeps several engines on one cluster apart', DEFAULT_INSTANCE)
     .option('--engine-namespace <name>', "where the instance's key, inventory and Lease are", DEFAULT_ENGINE_NAMESPACE);
 }
@@ -110,6 +119,18 @@ export function maxDeletesOption(): Option {
     .default(DEFAULT_MAX_DELETES);
 }
 
+export const requestTimeoutOption = (): Option =>
+  new Option('--request-timeout <duration>', 'how long the API server may be silent').argParser(duration);
+
+export const concurrencyOption = (): Option =>
+  new Option('--concurrency <count>', 'how many objects are written at once')
+    .argParser(count)
+    .default(DEFAULT_CONCURRENCY);
+
+export const outOption = (): Option =>
+  new Option('--out <file>', 'with --state: write the resulting objects to this .json or .yaml file');
+
+/** The end of a command's help, from command lines and what each is for. */
 export function examples(lines: Record<string, string>): string {
   const blocks = Object.entries(lines).map(([command, purpose]) => `  # ${purpose}\n  ${command}`);
   return `\nExamples:\n${blocks.join('\n\n')}`;

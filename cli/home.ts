@@ -1,10 +1,8 @@
 import type { Cluster, LiveCluster } from '../engine/cluster/cluster.ts';
 import { didYouMean } from '../engine/expression/nearest.ts';
-import { ProblemError } from '../engine/policy/problem.ts';
 import type { Sources } from '../engine/sources/source.ts';
 import type { ClusterFlags } from './flags.ts';
-
-const refuse = (message: string, hint: string) => new ProblemError({ code: 'usage', message, hint });
+import { usage } from './usage.ts';
 
 /** The cluster that `--home` names, if any. `tenant` is the one that the engine acts on. */
 export async function openHome(
@@ -18,12 +16,12 @@ export async function openHome(
   if (!connect) {
     const clusters = [...(sources ?? [])].filter(([, source]) => source.connect).map(([each]) => each);
     const hint = didYouMean(name, clusters) ?? 'name one in the file given as --sources';
-    throw refuse(`--home takes the name of a kubeconfig source, and ${JSON.stringify(name)} is none`, hint);
+    throw usage(`--home takes the name of a kubeconfig source, and ${JSON.stringify(name)} is none`, hint);
   }
   const home = await connect();
   // A pod that was not given the tenant's kubeconfig would apply the tenant's policies to the management cluster.
   if (home.description !== tenant.description || flags.kubeconfig || flags.context || process.env.KUBECONFIG)
     return home;
   home.close();
-  throw refuse(`the cluster to act on is the home, ${home.description}`, "give the tenant's with --kubeconfig");
+  throw usage(`the cluster to act on is the home, ${home.description}`, "give the tenant's with --kubeconfig");
 }

@@ -1,10 +1,12 @@
 import type { Cluster, LiveCluster } from '../engine/cluster/cluster.ts';
-import { type Loaded, load, refuseEmpty } from '../engine/reconcile/load.ts';
+import { parseAddress } from '../engine/git/address.ts';
+import { type Revision, readSource, type SourceOptions } from '../engine/git/source.ts';
+import { type Loaded, loadRevision, refuseEmpty } from '../engine/reconcile/load.ts';
 import type { PlanOptions, Report } from '../engine/reconcile/survey.ts';
 import type { Sources } from '../engine/sources/source.ts';
-import type { ClusterFlags, PlanFlags, SourceFlags, StateFlags } from './flags.ts';
+import { type ClusterFlags, gitOptionsOf, type PlanFlags, type SourceFlags, type StateFlags } from './flags.ts';
 import { openHome } from './home.ts';
-import { interruption, progressMeter } from './terminal.ts';
+import { interruptible, interruption, progressMeter } from './terminal.ts';
 
 // From flags to what the engine takes.
 
@@ -14,19 +16,30 @@ export async function openSources({ sources }: Pick<SourceFlags, 'sources'>): Pr
   return readSources(sources);
 }
 
-export async function openPolicies(source: string, flags: SourceFlags, signal?: AbortSignal): Promise<Loaded> {
-  const { ref, path, gitTokenFile: tokenFile, allowedSigners } = flags;
-  const loaded = await load(source, { ref, path, tokenFile, allowedSigners, signal });
+/**
+ * Reading a URL leaves a temporary clone and a git program to clear away, so Ctrl-C aborts it. While anything else is
+ * read, which may be a pipe that never ends, Ctrl-C ends the process as usual.
+ */
+export async function openRevision(source: string, flags: SourceFlags, more: SourceOptions = {}): Promise<Revision> {
+  const options = { ...gitOptionsOf(flags), allowedSigners: flags.allowedSigners, ...more };
+  if (parseAddress(source).type === 'local') return readSource(source, options);
+  return interruptible((signal) => readSource(source, { ...options, signal }));
+}
+
+export async function openPolicies(source: string, flags: SourceFlags): Promise<Loaded> {
+  const loaded = loadRevision(await openRevision(source, flags), {});
   refuseEmpty({ ...loaded, ...flags });
   return loaded;
 }
 
-export async function openLiveCluster(flags: ClusterFlags): Promise<LiveCluster> {
+export async function openLiveCluster(
+  flags: Pick<ClusterFlags, 'kubeconfig' | 'context' | 'requestTimeout'>,
+): Promise<LiveCluster> {
   const { connect } = await import('../engine/cluster/live/connect.ts');
   return connect({ kubeconfig: flags.kubeconfig, context: flags.context, timeoutMs: flags.requestTimeout });
 }
 
-export async function openCluster(flags: ClusterFlags & StateFlags): Promise<Cluster> {
+async function openCluster(flags: ClusterFlags & StateFlags): Promise<Cluster> {
   if (!flags.state) return openLiveCluster(flags);
   (await import('./heap.ts')).letHeapGrow();
   const { readLayers } = await import('../engine/cluster/saved/read.ts');
@@ -36,6 +49,28 @@ export async function openCluster(flags: ClusterFlags & StateFlags): Promise<Clu
   return Object.assign(savedCluster(objects), { assumed });
 }
 
+/** Opens the cluster or the saved state, the sources and the home that the flags name, for as long as `work` takes. */
+export async function withClusters<T>(
+  flags: ClusterFlags & StateFlags,
+  work: (options: Omit<PlanOptions, 'policies'>) => Promise<T>,
+): Promise<T> {
+  const { instance, engineNamespace, now } = flags;
+  const meter = progressMeter();
+  let cluster: Cluster | undefined;
+  let homeCluster: Cluster | undefined;
+  try {
+    const sources = await openSources(flags);
+    cluster = await openCluster(flags);
+    homeCluster = await openHome(flags, sources, cluster);
+    const settings = { instance, engineNamespace, now, signal: interruption(), onProgress: meter.update };
+    return await work({ ...settings, cluster, homeCluster, sources });
+  } finally {
+    meter.stop();
+    cluster?.close();
+    homeCluster?.close();
+  }
+}
+
 /** Runs `plan` or `apply` on what the flags name. The policies' warnings join the report's problems. */
 export async function withEngine(
   source: string,
@@ -43,29 +78,11 @@ export async function withEngine(
   work: (options: PlanOptions) => Promise<Report>,
 ): Promise<{ report: Report; where: string; policies: Loaded['policies'] }> {
   const meter = progressMeter();
-  let cluster: Cluster | undefined;
-  let homeCluster: Cluster | undefined;
-  try {
-    const { warnings, ...loaded } = await openPolicies(source, flags);
-    const sources = await openSources(flags);
-    cluster = await openCluster(flags);
-    homeCluster = await openHome(flags, sources, cluster);
-    const { instance, engineNamespace, prune, maxDeletes, allowEmpty, now } = flags;
-    const settings = { instance, engineNamespace, prune, maxDeletes, allowEmpty, now };
-    const report = await work({
-      ...loaded,
-      ...settings,
-      cluster,
-      homeCluster,
-      sources,
-      signal: interruption(),
-      onProgress: meter.update,
-    });
+  const { warnings, ...loaded } = await openPolicies(source, flags).finally(meter.stop);
+  const { prune, maxDeletes, allowEmpty } = flags;
+  return withClusters(flags, async (options) => {
+    const report = await work({ ...options, ...loaded, prune, maxDeletes, allowEmpty });
     const problems = [...warnings, ...report.problems];
-    return { report: { ...report, problems }, where: cluster.description, policies: loaded.policies };
-  } finally {
-    meter.stop();
-    cluster?.close();
-    homeCluster?.close();
-  }
+    return { report: { ...report, problems }, where: options.cluster.description, policies: loaded.policies };
+  });
 }

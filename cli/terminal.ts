@@ -13,15 +13,26 @@ export function printJson(value: unknown): void {
   process.stdout.write(`${stringifyJson(value, 2)}\n`);
 }
 
-/** Aborts at the first SIGINT or SIGTERM. A second one ends the process as usual. */
-export function interruption(): AbortSignal {
+function listenForInterrupt(): { signal: AbortSignal; stopListening(): void } {
   const controller = new AbortController();
-  const interrupt = () => {
-    process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
+  const stopListening = () => void process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
+  function interrupt(): void {
+    stopListening();
     controller.abort();
-  };
+  }
   process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
-  return controller.signal;
+  return { signal: controller.signal, stopListening };
+}
+
+/** Aborts at the first SIGINT or SIGTERM. A second one ends the process as usual. */
+export const interruption = (): AbortSignal => listenForInterrupt().signal;
+
+/** The same, but only while `work` lasts. It rejects if it was interrupted, even if `work` did not notice. */
+export async function interruptible<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const { signal, stopListening } = listenForInterrupt();
+  const result = await work(signal).finally(stopListening);
+  signal.throwIfAborted();
+  return result;
 }
 
 /** Tells on standard error how long work is getting on: in one line on a terminal, and now and then elsewhere. */

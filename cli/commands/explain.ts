@@ -1,5 +1,4 @@
 import { Command } from 'commander';
-import { ProblemError } from '../../engine/policy/problem.ts';
 import {
   examples,
   type OutputFlags,
@@ -11,6 +10,7 @@ import {
   withState,
 } from '../flags.ts';
 import { reportFailure } from '../report-failure.ts';
+import { usage } from '../usage.ts';
 
 interface Flags extends PlanFlags, OutputFlags {
   namespace?: string;
@@ -41,8 +41,8 @@ function parseWords([first = '', ...rest]: readonly string[], flags: Flags) {
   const slash = /(?:^|\/)v\d+[a-z\d]*\/[^/]+$/.test(first) ? -1 : first.lastIndexOf('/');
   const [kind, name, ...more] = slash < 0 ? [first, ...rest] : [first.slice(0, slash), first.slice(slash + 1), ...rest];
   const [source, surplus] = [...more, ...(flags.source === undefined ? [] : [flags.source])];
-  const refuse = (message: string, hint = 'write whilst explain KIND/NAME [SOURCE], with -n for the namespace') =>
-    new ProblemError({ code: 'usage', message, hint });
+  const refuse = (message: string) =>
+    usage(message, 'write whilst explain KIND/NAME [SOURCE], with -n for the namespace');
   if (!kind || !name) throw refuse('explain needs a kind and a name');
   if (surplus !== undefined) throw refuse('explain takes one object and at most one source');
   if (source === undefined && (flags.ref ?? flags.path ?? (flags.home ? undefined : flags.sources)) !== undefined) {
@@ -56,12 +56,11 @@ function parseWords([first = '', ...rest]: readonly string[], flags: Flags) {
 async function run(words: readonly string[], flags: Flags): Promise<void> {
   const { object, source } = parseWords(words, flags);
   const { explain } = await import('../../engine/reconcile/explain.ts');
-  const { openPolicies, openSources } = await import('../open.ts');
-  const { printAccount, withRecords } = await import('../records.ts');
+  const { openPolicies, withClusters } = await import('../open.ts');
+  const { printAccount } = await import('../print-account.ts');
   const { renderExplanation } = await import('../render/explain.ts');
   const loaded = source === undefined ? undefined : await openPolicies(source, flags);
-  const sources = await openSources(flags);
-  const found = await withRecords(flags, (options) => explain({ ...options, ...loaded, sources, object }));
+  const found = await withClusters(flags, (options) => explain({ ...options, ...loaded, object }));
   const report = { ...found, problems: [...(loaded?.warnings ?? []), ...found.problems] };
   printAccount(report, flags, (look) => renderExplanation(report, look));
   if (report.policies?.some(({ state }) => state === 'error')) process.exitCode = 1;

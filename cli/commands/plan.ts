@@ -1,11 +1,11 @@
 import { Command } from 'commander';
 import type { Assumption } from '../../engine/cluster/saved/overlay.ts';
-import { ProblemError } from '../../engine/policy/problem.ts';
 import type { PlanOptions, Report } from '../../engine/reconcile/survey.ts';
-import { examples, type OutputFlags, type PlanFlags, repeated, withPlan } from '../flags.ts';
+import { examples, gitOptionsOf, type OutputFlags, type PlanFlags, repeated, withPlan } from '../flags.ts';
 import type { Moment } from '../render/caveats.ts';
 import { problemsOf, reportFailure } from '../report-failure.ts';
 import { styleFor } from '../terminal.ts';
+import { usage } from '../usage.ts';
 
 interface Flags extends PlanFlags, OutputFlags<'text' | 'json' | 'markdown' | 'html'> {
   base?: string;
@@ -40,7 +40,7 @@ async function run(source: string, flags: Flags): Promise<void> {
   const { withEngine } = await import('../open.ts');
   const { printReport } = await import('../print-report.ts');
   if (flags.state?.includes('-') && flags.assume?.includes('-')) {
-    throw new ProblemError({ code: 'usage', message: '--state and --assume cannot both read standard input' });
+    throw usage('--state and --assume cannot both read standard input');
   }
   const { readsClock } = await import('../../engine/plan/usage.ts');
   const now = flags.now ?? new Date();
@@ -68,8 +68,7 @@ async function answer(source: string, flags: Flags, given: PlanOptions): Promise
   }
   const { loadMerge } = await import('../../engine/reconcile/preview/merge.ts');
   const { preview } = await import('../../engine/reconcile/preview/preview.ts');
-  const { ref, path, gitTokenFile: tokenFile } = flags;
-  const merge = await loadMerge(source, flags.base, { ref, path, tokenFile, signal: given.signal });
+  const merge = await loadMerge(source, flags.base, { ...gitOptionsOf(flags), signal: given.signal });
   return { ...(await preview({ ...options, merge })), ...said };
 }
 

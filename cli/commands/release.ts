@@ -1,12 +1,11 @@
 import { Command } from 'commander';
-import { ProblemError } from '../../engine/policy/problem.ts';
-import { DEFAULT_CONCURRENCY } from '../../engine/reconcile/defaults.ts';
 import {
   type ClusterFlags,
-  count,
+  concurrencyOption,
   examples,
   maxDeletesOption,
   type OutputFlags,
+  outOption,
   type StateFlags,
   withCluster,
   withHome,
@@ -14,6 +13,7 @@ import {
   withState,
 } from '../flags.ts';
 import { reportFailure } from '../report-failure.ts';
+import { usage } from '../usage.ts';
 
 interface Flags extends ClusterFlags, StateFlags, OutputFlags {
   all?: boolean;
@@ -33,14 +33,9 @@ export function releaseCommand(): Command {
     .option('--dry-run', 'show what would be restored or deleted, and write nothing')
     .option('--trust-records', 'also act on records that fail their check; look at them first, with --dry-run')
     .addOption(maxDeletesOption());
-  withState(withHome(withCluster(command))).option(
-    '--concurrency <count>',
-    'how many objects are written at once',
-    count,
-    DEFAULT_CONCURRENCY,
-  );
+  withState(withHome(withCluster(command))).addOption(concurrencyOption());
   return withOutput(command)
-    .option('--out <file>', 'with --state: write the resulting objects to this .json or .yaml file')
+    .addOption(outOption())
     .option('-v, --verbose', 'cut no value short')
     .addHelpText(
       'after',
@@ -53,14 +48,13 @@ export function releaseCommand(): Command {
 }
 
 function checkUsage(names: readonly string[], { all, out, state, dryRun }: Flags): void {
-  const refuse = (message: string, hint: string) => new ProblemError({ code: 'usage', message, hint });
-  if (all && names.length > 0) throw refuse('release takes names or --all, not both', 'leave one out');
+  if (all && names.length > 0) throw usage('release takes names or --all, not both', 'leave one out');
   if (!all && (names.length === 0 || names.includes(''))) {
-    throw refuse('release needs the names of policies, or --all', 'whilst status lists them');
+    throw usage('release needs the names of policies, or --all', 'whilst status lists them');
   }
-  if (out !== undefined && dryRun) throw refuse('--dry-run writes nothing, so it takes no --out', 'leave one out');
+  if (out !== undefined && dryRun) throw usage('--dry-run writes nothing, so it takes no --out', 'leave one out');
   if (out !== undefined && !state) {
-    throw refuse(
+    throw usage(
       '--out saves the result of a release in saved state',
       'add --state; without it, release writes to the cluster',
     );
@@ -70,13 +64,13 @@ function checkUsage(names: readonly string[], { all, out, state, dryRun }: Flags
 async function run(names: readonly string[], flags: Flags): Promise<void> {
   checkUsage(names, flags);
   const { release } = await import('../../engine/reconcile/release.ts');
-  const { isSaved } = await import('../../engine/reconcile/survey.ts');
-  const { checkStatePath, writeState } = await import('../../engine/cluster/saved/write.ts');
+  const { checkStatePath } = await import('../../engine/cluster/saved/write.ts');
   const { printReport } = await import('../print-report.ts');
-  const { withRecords } = await import('../records.ts');
+  const { withClusters } = await import('../open.ts');
+  const { saveResult } = await import('../save-result.ts');
   const { all, out, dryRun, trustRecords, concurrency, maxDeletes } = flags;
   if (out !== undefined) await checkStatePath(out);
-  const { report, where } = await withRecords(flags, async (options) => {
+  const { report, where } = await withClusters(flags, async (options) => {
     const { cluster } = options;
     const report = await release({
       ...options,
@@ -86,11 +80,7 @@ async function run(names: readonly string[], flags: Flags): Promise<void> {
       concurrency,
       maxDeletes,
     });
-    if (isSaved(cluster) && out !== undefined) await writeState(out, cluster.objects());
-    else if (isSaved(cluster) && !dryRun) {
-      const message = 'the result is not saved';
-      report.problems.push({ code: 'not-saved', severity: 'warning', message, hint: 'add --out FILE' });
-    }
+    if (!dryRun) report.problems.push(...(await saveResult(cluster, flags)));
     return { report, where: cluster.description };
   });
   if (printReport(report, { ...flags, where, heading: `Release on ${where}`, applied: !dryRun })) process.exitCode = 1;

@@ -4,13 +4,13 @@ import { parseListen } from '../../engine/controller/http/listen.ts';
 import { jsonLog, LEVELS, type Level } from '../../engine/controller/log.ts';
 import { STATUS_HOSTS, type StatusHostName } from '../../engine/git/status/hosts.ts';
 import { formatDuration } from '../../engine/policy/duration.ts';
-import { ProblemError } from '../../engine/policy/problem.ts';
-import { DEFAULT_CONCURRENCY } from '../../engine/reconcile/defaults.ts';
 import {
   type ClusterFlags,
+  concurrencyOption,
   count,
   duration,
   examples,
+  gitOptionsOf,
   maxDeletesOption,
   type SourceFlags,
   withCluster,
@@ -19,6 +19,7 @@ import {
 } from '../flags.ts';
 import { openHome } from '../home.ts';
 import { interruption } from '../terminal.ts';
+import { usage } from '../usage.ts';
 
 interface Flags extends SourceFlags, ClusterFlags {
   interval: number;
@@ -55,7 +56,7 @@ export function runCommand(): Command {
   );
   return withHome(withCluster(command))
     .description('the controller: follow git and the cluster until stopped')
-    .option('--concurrency <count>', 'how many objects are written at once', count, DEFAULT_CONCURRENCY)
+    .addOption(concurrencyOption())
     .addOption(maxDeletesOption())
     .option('--write-rate <count>', 'how many objects are written in a second, at most', count, writesPerSecond)
     .addOption(durationOption('--lease-duration <duration>', 'how long a standby waits for a silent leader', leaseMs))
@@ -97,7 +98,7 @@ export function commitStatusOf(flags: Flags) {
   if (flags.commitStatus) return { host: flags.commitStatus, url, tokenFile, context };
   if ((url ?? tokenFile ?? context) === undefined) return undefined;
   const hint = `add --commit-status with one of ${STATUS_HOSTS.join(', ')}`;
-  throw new ProblemError({ code: 'usage', message: 'commit statuses need the kind of git host', hint });
+  throw usage('commit statuses need the kind of git host', hint);
 }
 
 async function start(source: string, flags: Flags): Promise<void> {
@@ -109,11 +110,10 @@ async function start(source: string, flags: Flags): Promise<void> {
   const sources = await openSources(flags);
   const cluster = await openLiveCluster(flags);
   const homeCluster = await openHome(flags, sources, cluster);
-  const { ref, path, gitTokenFile: tokenFile, allowedSigners } = flags;
   await run({
     ...flags,
     source,
-    git: { ref, path, tokenFile, allowedSigners },
+    git: { ...gitOptionsOf(flags), allowedSigners: flags.allowedSigners },
     commitStatus,
     cluster,
     homeCluster,

@@ -1,11 +1,10 @@
 import { Command, Option } from 'commander';
-import type { Cluster } from '../../engine/cluster/cluster.ts';
 import { isError } from '../../engine/policy/problem.ts';
 import { examples, type PlanFlags, withCluster, withHome, withSource, withState } from '../flags.ts';
 import { renderProblems } from '../render/problems.ts';
 import { inert, plural } from '../render/text.ts';
 import { reportFailure } from '../report-failure.ts';
-import { interruption, progressMeter, styleFor } from '../terminal.ts';
+import { styleFor } from '../terminal.ts';
 
 interface Flags extends PlanFlags {
   kind?: string[];
@@ -39,29 +38,18 @@ async function run(source: string, flags: Flags): Promise<void> {
   if (problems.some(isError)) process.exitCode = 1;
   if (out === undefined) return void process.stdout.write(await formatState(objects, flags.output));
   await writeState(out, objects);
+  // The last object is the note of what the snapshot covers.
   process.stdout.write(`Saved ${plural(objects.length - 1, 'object')} to ${inert(out)}.\n`);
 }
 
 async function take(source: string, flags: Flags) {
   const { resolveKind } = await import('../../engine/cluster/kind-names.ts');
   const { snapshot } = await import('../../engine/reconcile/snapshot/take.ts');
-  const { openHome } = await import('../home.ts');
-  const { openCluster, openPolicies, openSources } = await import('../open.ts');
+  const { openPolicies, withClusters } = await import('../open.ts');
   const { policies } = await openPolicies(source, flags);
-  const sources = await openSources(flags);
-  const cluster = await openCluster(flags);
-  const meter = progressMeter();
-  let homeCluster: Cluster | undefined;
-  try {
-    homeCluster = await openHome(flags, sources, cluster);
+  return withClusters(flags, async (options) => {
     const names = (flags.kind ?? []).flatMap((list) => list.split(',')).filter(Boolean);
-    const kinds = await Promise.all(names.map((name) => resolveKind(cluster, name)));
-    const { instance, engineNamespace, allowEmpty, now } = flags;
-    const settings = { instance, engineNamespace, allowEmpty, now, signal: interruption(), onProgress: meter.update };
-    return await snapshot({ ...settings, policies, sources, cluster, homeCluster, kinds });
-  } finally {
-    meter.stop();
-    cluster.close();
-    homeCluster?.close();
-  }
+    const kinds = await Promise.all(names.map((name) => resolveKind(options.cluster, name)));
+    return snapshot({ ...options, policies, kinds, allowEmpty: flags.allowEmpty });
+  });
 }

@@ -31,8 +31,9 @@ export function statusCommand(): Command {
 
 async function run(flags: Flags): Promise<void> {
   const { status } = await import('../../engine/reconcile/status.ts');
-  const { printAccount, withRecords } = await import('../records.ts');
+  const { withClusters } = await import('../open.ts');
+  const { printAccount } = await import('../print-account.ts');
   const { renderStatus } = await import('../render/status.ts');
-  const report = await withRecords(flags, status);
+  const report = await withClusters(flags, status);
   printAccount(report, flags, (look) => renderStatus(report, look));
 }

@@ -6,17 +6,23 @@ import { Command } from 'commander';
 import type { Cluster } from '../../engine/cluster/cluster.ts';
 import { isError, type Problem, ProblemError } from '../../engine/policy/problem.ts';
 import type { PolicyTest, TestResult } from '../../engine/timeline/timeline.ts';
-import { duration, examples, type OutputFlags, withOutput } from '../flags.ts';
+import {
+  examples,
+  type GitFlags,
+  gitOptionsOf,
+  type OutputFlags,
+  requestTimeoutOption,
+  withGit,
+  withOutput,
+} from '../flags.ts';
 import { renderJunit } from '../render/junit.ts';
 import { renderProblems } from '../render/problems.ts';
 import { renderTest, renderTotals, totalsOf } from '../render/tests.ts';
 import { problemsOf } from '../report-failure.ts';
 import { interruption, printJson, styleFor } from '../terminal.ts';
+import { usage } from '../usage.ts';
 
-interface Flags extends OutputFlags<'text' | 'json' | 'junit'> {
-  ref?: string;
-  path?: string;
-  gitTokenFile?: string;
+interface Flags extends GitFlags, OutputFlags<'text' | 'json' | 'junit'> {
   filter?: string;
   watch?: boolean;
   junit?: string;
@@ -32,17 +38,15 @@ export function testCommand(): Command {
   const command = new Command('test')
     .description('run the PolicyTest timelines, by default with no cluster')
     .argument('<source>', 'a file, a folder or a git URL')
-    .optionsGroup('Tests:')
-    .option('--ref <ref>', 'read this branch, tag or commit instead of the working tree')
-    .option('--path <folder>', 'read only this folder of the source')
-    .option('--git-token-file <file>', 'the token for an HTTP(S) git URL (or set WHILST_GIT_TOKEN)')
+    .optionsGroup('Tests:');
+  withGit(command)
     .option('--filter <text>', 'only the tests whose name or file contains this')
     .option('--watch', 'run again whenever a file changes')
     .optionsGroup('Cluster:')
     .option('--live', 'run on the cluster that --kubeconfig or --context names, and clean up')
     .option('--kubeconfig <file>', 'with --live: the kubeconfig')
     .option('--context <name>', 'with --live: the context')
-    .option('--request-timeout <duration>', 'how long the API server may be silent', duration);
+    .addOption(requestTimeoutOption());
   return withOutput(command, ['text', 'json', 'junit'])
     .option('--junit <file>', 'also write a JUnit report to this file')
     .addHelpText(
@@ -67,17 +71,15 @@ function checkClusterFlags({ live, kubeconfig, context }: Flags): void {
   const isNamed = Boolean(kubeconfig || context);
   if (live && !isNamed) {
     const message = '--live creates and deletes objects, so it never uses the current context unasked';
-    throw new ProblemError({ code: 'usage', message, hint: 'name a cluster with --kubeconfig or --context' });
+    throw usage(message, 'name a cluster with --kubeconfig or --context');
   }
-  if (!live && isNamed) {
-    throw new ProblemError({ code: 'usage', message: 'tests use a cluster only with --live', hint: 'add --live' });
-  }
+  if (!live && isNamed) throw usage('tests use a cluster only with --live', 'add --live');
 }
 
 /** It compares the files' contents, which works on every file system and with every editor's way of saving. */
 async function watch(source: string, flags: Flags, signal: AbortSignal): Promise<void> {
   if (flags.ref !== undefined || !existsSync(source)) {
-    throw new ProblemError({ code: 'usage', message: '--watch needs a file or a folder that exists, and no --ref' });
+    throw usage('--watch needs a file or a folder that exists, and no --ref');
   }
   const { digestOf } = await import('../../engine/timeline/read.ts');
   for (let last: string | undefined; !signal.aborted; await sleep(WATCH_INTERVAL_MS)) {
@@ -98,7 +100,7 @@ async function runOnce(source: string, flags: Flags, signal: AbortSignal): Promi
   let cluster: Cluster | undefined;
   try {
     const tests = await chooseTests(source, flags, signal);
-    if (flags.live) cluster = await openCluster(flags);
+    if (flags.live) cluster = await (await import('../open.ts')).openLiveCluster(flags);
     for (const each of tests) {
       signal.throwIfAborted();
       const result = await runTest(each, { cluster, signal });
@@ -117,16 +119,11 @@ async function runOnce(source: string, flags: Flags, signal: AbortSignal): Promi
   return problems.length === 0 && results.every(({ passed }) => passed);
 }
 
-async function openCluster({ kubeconfig, context, requestTimeout }: Flags): Promise<Cluster> {
-  const { connect } = await import('../../engine/cluster/live/connect.ts');
-  return connect({ kubeconfig, context, timeoutMs: requestTimeout });
-}
-
 async function chooseTests(source: string, flags: Flags, signal: AbortSignal): Promise<PolicyTest[]> {
   const { readTests } = await import('../../engine/timeline/read.ts');
   const { loadPolicies } = await import('../../engine/policy/load.ts');
-  const { ref, path, gitTokenFile: tokenFile, filter = '' } = flags;
-  const { tests, files } = await readTests(source, { ref, path, tokenFile, signal });
+  const { filter = '' } = flags;
+  const { tests, files } = await readTests(source, { ...gitOptionsOf(flags), signal });
   const [error, ...more] = loadPolicies(files).problems.filter(isError);
   if (error) throw new ProblemError(error, more);
   const chosen = tests.filter(({ name, place }) => name.includes(filter) || place.file.includes(filter));

@@ -1,12 +1,14 @@
 import { Command } from 'commander';
 import type { Revision } from '../../engine/git/source.ts';
 import { isError, type Problem } from '../../engine/policy/problem.ts';
-import { examples, type OutputFlags, type SourceFlags, withOutput, withSource } from '../flags.ts';
+import { examples, gitOptionsOf, type OutputFlags, type SourceFlags, withOutput, withSource } from '../flags.ts';
 import { renderAnnotations } from '../render/annotations.ts';
 import { renderProblems } from '../render/problems.ts';
 import { plural } from '../render/text.ts';
 import { problemsOf } from '../report-failure.ts';
 import { printJson, styleFor } from '../terminal.ts';
+
+interface Flags extends SourceFlags, OutputFlags<'text' | 'json' | 'github'> {}
 
 export function validateCommand(): Command {
   return withOutput(withSource(new Command('validate')), ['text', 'json', 'github'])
@@ -21,30 +23,33 @@ export function validateCommand(): Command {
     .action(validate);
 }
 
-async function validate(source: string, flags: SourceFlags & OutputFlags<'text' | 'json' | 'github'>): Promise<void> {
-  const { readSource } = await import('../../engine/git/source.ts');
+/** Each step goes on after a failure of the one before, so that all problems show at once. */
+async function check(source: string, flags: Flags) {
   const { loadRevision, refuseEmpty } = await import('../../engine/reconcile/load.ts');
   const { testsAmong } = await import('../../engine/timeline/read.ts');
-  const { openSources } = await import('../open.ts');
+  const { openRevision, openSources } = await import('../open.ts');
   const problems: Problem[] = [];
   const note = (error: unknown) => void problems.push(...problemsOf(error));
   const sources = await openSources(flags).catch(note);
-  const options = { ...flags, tokenFile: flags.gitTokenFile, sources: sources && new Set(sources.keys()) };
-  const revision = await readSource(source, { ...options, commit: flags.output === 'json' }).catch(note);
-  const check = async (read: Revision) => {
-    const found = loadRevision(read, options);
+  // Only JSON shows the commit, which takes time to find.
+  const read = await openRevision(source, flags, { commit: flags.output === 'json' }).catch(note);
+  const load = async (revision: Revision) => {
+    const found = loadRevision(revision, { sources: sources && new Set(sources.keys()) });
     problems.push(...found.warnings);
-    refuseEmpty({ ...found, ...flags });
+    refuseEmpty({ ...found, allowEmpty: flags.allowEmpty });
     return found;
   };
-  const loaded = revision && (await check(revision).catch(note));
-  const { tests } = await testsAmong(revision?.files ?? [], source, options).catch(() => ({ tests: [] }));
+  const loaded = read && (await load(read).catch(note));
+  const { tests } = await testsAmong(read?.files ?? [], source, gitOptionsOf(flags)).catch(() => ({ tests: [] }));
   problems.push(...tests.flatMap((test) => test.problems));
+  return { revision: loaded?.revision ?? null, policies: loaded?.policies.map(({ name }) => name) ?? [], problems };
+}
 
-  const policies = loaded?.policies.map(({ name }) => name) ?? [];
+async function validate(source: string, flags: Flags): Promise<void> {
+  const { revision, policies, problems } = await check(source, flags);
   const errors = problems.filter(isError).length;
   if (errors > 0) process.exitCode = 1;
-  if (flags.output === 'json') return printJson({ version: 1, revision: loaded?.revision ?? null, policies, problems });
+  if (flags.output === 'json') return printJson({ version: 1, revision, policies, problems });
   const style = styleFor(process.stdout);
   const verdict =
     errors > 0

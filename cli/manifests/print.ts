@@ -2,11 +2,12 @@ import { stringifyJson } from '../../engine/expression/json.ts';
 import { sourceNames } from '../../engine/plan/needs.ts';
 import type { KubeObject } from '../../engine/policy/object.ts';
 import type { Policy } from '../../engine/policy/policy.ts';
-import { type Problem, ProblemError } from '../../engine/policy/problem.ts';
+import type { Problem } from '../../engine/policy/problem.ts';
 import { writeYaml } from '../../engine/policy/yaml/write.ts';
 import { checkHomeNames } from '../../engine/reconcile/home.ts';
 import type { ManifestFlags } from '../commands/manifests.ts';
 import { openPolicies } from '../open.ts';
+import { usage } from '../usage.ts';
 import { deriveRights } from './derive.ts';
 import { readFacts } from './facts.ts';
 import { accessObjects, namespaceObject, workloadObjects } from './objects.ts';
@@ -17,12 +18,11 @@ import { type Settings, settingsOf } from './settings.ts';
 export async function printManifests(source: string, runFlags: string[], flags: ManifestFlags) {
   const home = { instance: flags.instance, namespace: flags.engineNamespace };
   checkHomeNames(home);
-  if (flags.readOnly && flags.output === 'helm-values')
-    throw new ProblemError({ code: 'usage', message: 'the chart has no read-only role', hint: 'Leave out -o.' });
+  if (flags.readOnly && flags.output === 'helm-values') throw usage('the chart has no read-only role', 'Leave out -o.');
   const runVerifies = runFlags.some((flag) => /^--allowed-signers(?:=|$)/.test(flag));
   if (flags.allowedSigners !== undefined && !flags.readOnly && !runVerifies) {
     const hint = 'Mount the file with --mount-secret, and give --allowed-signers with its path in the pod after --.';
-    throw new ProblemError({ code: 'usage', message: 'the Deployment would not check signatures', hint });
+    throw usage('the Deployment would not check signatures', hint);
   }
   const settings = flags.readOnly ? undefined : await settingsOf(source, runFlags, flags);
   const doubts = settings ? checkRunFlags(settings) : [];

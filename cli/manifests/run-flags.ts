@@ -1,12 +1,11 @@
 import { posix } from 'node:path';
 import type { Command } from 'commander';
 import { statusHost } from '../../engine/git/status/post.ts';
-import { type Problem, ProblemError } from '../../engine/policy/problem.ts';
+import type { Problem } from '../../engine/policy/problem.ts';
 import { commitStatusOf, runCommand } from '../commands/run.ts';
+import { usage } from '../usage.ts';
 import { isHttp, mountedFolders, ROOT } from './pod.ts';
 import type { Settings } from './settings.ts';
-
-export const usage = (message: string, hint: string) => new ProblemError({ code: 'usage', message, hint });
 
 /** Flags of `run` that the rights, the mounts or the probes depend on, each with what to use instead. */
 const RESERVED: ReadonlyMap<string, string | undefined> = new Map([

@@ -3,7 +3,7 @@ import { parseAddress } from '../../engine/git/address.ts';
 import { discover } from '../../engine/git/discover.ts';
 import { fieldManager } from '../../engine/record/instance.ts';
 import type { ManifestFlags } from '../commands/manifests.ts';
-import { usage } from './run-flags.ts';
+import { usage } from '../usage.ts';
 
 /** How the engine is to run. These are also the values of the Helm chart. */
 export type Settings = {
@@ -37,8 +37,15 @@ export async function settingsOf(source: string, runFlags: string[], flags: Mani
   if (/^(?:\/|\.\.(?:\/|$))/.test(path))
     throw usage(`${JSON.stringify(path)} is outside the repository`, "Give --repo-path from the repository's root.");
   return {
-    ...{ instance, image, repo, ref, path: path === '.' ? undefined : path, memoryLimit },
-    ...{ gitSecret, webhookSecret, statusSecret },
+    instance,
+    image,
+    repo,
+    ref,
+    path: path === '.' ? undefined : path,
+    memoryLimit,
+    gitSecret,
+    webhookSecret,
+    statusSecret,
     sourcesSecret: flags.sourcesSecret ?? (flags.sources === undefined ? undefined : `${name}-sources`),
     mountSecrets: [...new Set(flags.mountSecret)],
     mountConfigMaps: [...new Set(flags.mountConfigMap)],

@@ -1,9 +1,13 @@
 import { once } from 'node:events';
+import { existsSync, readdirSync } from 'node:fs';
 import { createServer } from 'node:net';
+import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { kubeconfigOf } from '../support/api-server.ts';
-import { createRepo } from '../support/git-repo.ts';
+import { startWhilst } from '../support/command.ts';
+import { eventually } from '../support/eventually.ts';
+import { createRepo, tempFolder } from '../support/git-repo.ts';
 import { POLICY, workspace } from './workspace.ts';
 
 const repo = createRepo();
@@ -45,6 +49,23 @@ test('an unreachable cluster is one line', async () => {
   await Promise.all(
     ['plan', 'apply'].map((verb) => failsInOneLine(here.run(`${verb} policies --kubeconfig config`), server)),
   );
+});
+
+test('Ctrl-C during a fetch leaves no clone behind', async () => {
+  // Stands in for ssh: it lists the refs, and hangs when it is asked for the commit.
+  const ssh = `for last; do :; done
+    [ -e "$0.listed" ] && touch "$0.hangs" && exec sleep 60
+    touch "$0.listed"; exec sh -c "$last"`;
+  for (const [verb, ...rest] of [['validate'], ['apply', '--state', 'state.json']]) {
+    const [{ cwd }, TMPDIR] = [workspace({ ssh }), tempFolder()];
+    const env = { TMPDIR, GIT_SSH_COMMAND: `sh ${join(cwd, 'ssh')}`, GIT_SSH_VARIANT: 'simple' };
+    const running = startWhilst([verb, `git.invalid:${repo.folder}`, ...rest], { cwd, env });
+    await eventually('the fetch', () => existsSync(join(cwd, 'ssh.hangs')));
+    assert.is(readdirSync(TMPDIR).length, 1);
+    const { status, stdout, stderr } = await running.stop('SIGINT');
+    assert.equal([status, readdirSync(TMPDIR)], [1, []]);
+    assert.match(stdout + stderr, 'error[interrupted]');
+  }
 });
 
 test('with -o json a failure is JSON too', async () => {

@@ -55,6 +55,8 @@ test('a result that is saved into the state folder is warned of', async () => {
   assert.equal(await codes('--state s/a.json --out s/a.json'), []);
   assert.equal(await codes('--state s --out beside.json'), []);
   assert.equal(await codes('--state s --out s/b.json'), ['out-in-state']);
+  const released = await json('release --all --state s --out s/c.json');
+  assert.ok(released.problems.some(({ code }) => code === 'out-in-state'));
 });
 
 test('a must-gather may have namespaces/ alone, but a folder of that name makes none', async () => {
