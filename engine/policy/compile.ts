@@ -3,6 +3,7 @@ import { canonicalJson } from '../expression/json.ts';
 import { warnOfTextComparisons } from './comparisons.ts';
 import { compileCondition } from './condition.ts';
 import { type CreateDraft, compileCreate } from './create.ts';
+import { readLists, warnOfUnusedLists } from './declared-lists.ts';
 import { POLICY } from './definition.ts';
 import { type Footprint, queriesIn, readsOf } from './feedback.ts';
 import { type Draft, type Formula, toComputed } from './formula.ts';
@@ -127,16 +128,13 @@ function compileSpec(
   };
   const [patchNode, createNode] = [childOf(spec, 'patch'), childOf(spec, 'create')];
   const { apiVersion, kind } = target?.need ?? SOME_KIND;
-  const patchSettings = {
-    kind: { apiVersion, kind },
-    lists: childOf(spec, 'lists'),
-    mayPatchSecretData: settings.onRelease === 'keep',
-    sharesLists: createNode !== undefined,
-  };
-  const patch = patchNode && compilePatch(patchNode, patchSettings, report);
-  const create =
-    createNode &&
-    compileCreate(createNode, { lists: patchSettings.lists, keeps: settings.onRelease === 'keep' }, report);
+  const lists = readLists(childOf(spec, 'lists'), report);
+  const keeps = settings.onRelease === 'keep';
+  const patch =
+    patchNode && compilePatch(patchNode, { kind: { apiVersion, kind }, lists, mayPatchSecretData: keeps }, report);
+  const create = createNode && compileCreate(createNode, { lists, keeps }, report);
+  // An entry that the patch does not use may serve `create`.
+  if (patch?.listUses && !create) warnOfUnusedLists(childOf(spec, 'lists'), patch.listUses, report);
   return { target, inputs, waitFor: condition('waitFor'), while: condition('while'), patch, create };
 }
 

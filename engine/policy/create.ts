@@ -1,4 +1,5 @@
 import type { Json } from '../expression/json.ts';
+import type { DeclaredLists } from './declared-lists.ts';
 import { QUERY_KIND } from './definition.ts';
 import { attempt, type Draft, type Formula, foldConstant, raise } from './formula.ts';
 import { isBuiltIn, isKnownClusterScoped, isNeverDeleted } from './kinds.ts';
@@ -20,7 +21,8 @@ export interface CreateDraft extends Draft<Wanted[]> {
 }
 
 export interface CreateSettings {
-  lists: YamlNode | undefined;
+  lists: DeclaredLists;
+  /** The policy has `onRelease: keep`. */
   keeps: boolean;
 }
 

@@ -1,6 +1,6 @@
 import { type Json, type JsonMap, setOwn } from '../expression/json.ts';
+import type { DeclaredLists } from './declared-lists.ts';
 import type { Refuse } from './formula.ts';
-import type { ListStrategy } from './lists.ts';
 import type { KindRef } from './object.ts';
 import type { Entry, Part } from './part.ts';
 import type { Objection } from './patch-rules.ts';
@@ -12,8 +12,7 @@ import { isTextField } from './yaml/text-fields.ts';
 /** One pass over a patch: at load time with its formulas still unknown, or at run time once it is rendered. */
 export interface Walk {
   kind: KindRef;
-  /** The policy's `lists`, by dotted path. */
-  lists: ReadonlyMap<string, ListStrategy>;
+  lists: DeclaredLists;
   mayPatchSecretData: boolean;
   /** It is a whole object to create, in which a list that nothing is known of is simply written. */
   whole?: boolean;

@@ -1,18 +1,17 @@
 import { ANY } from '../expression/expression.ts';
 import { equal } from '../expression/json.ts';
-import { didYouMean } from '../expression/nearest.ts';
+import type { DeclaredLists, ListUses } from './declared-lists.ts';
 import { flatten } from './flatten.ts';
 import { type Draft, type Formula, foldConstant, raise, toProblem } from './formula.ts';
-import { type ListStrategy, normalizeListPath } from './lists.ts';
 import { isSecret, type KindRef } from './object.ts';
 import { compileEntry, compilePart, formulasOf, hasFormula, type Part, render } from './part.ts';
 import { KEEP_SECRET_DATA } from './patch-rules.ts';
 import { checkSize } from './patch-size.ts';
 import type { Walk } from './patch-value.ts';
-import { dottedPath, formatPath, isSecretPath, isWithin, type Path, pathId } from './path.ts';
+import { formatPath, isSecretPath, isWithin, type Path, pathId } from './path.ts';
 import type { Wish } from './policy.ts';
 import { isError, type Place, type Report } from './problem.ts';
-import { entriesOf, type YamlNode } from './yaml/node.ts';
+import type { YamlNode } from './yaml/node.ts';
 
 /** A path with `ANY` for each list item and computed key. */
 export type Pattern = readonly (string | typeof ANY)[];
@@ -22,16 +21,16 @@ export interface PatchDraft extends Draft<Wish[]> {
   writes: readonly Pattern[];
   /** The formulas that give values of a Secret's data. */
   secretValues: ReadonlySet<Formula>;
+  /** Left out if it has errors, which may hide some. */
+  listUses?: ListUses;
 }
 
 export interface PatchSettings {
   kind: KindRef;
-  lists: YamlNode | undefined;
+  lists: DeclaredLists;
   mayPatchSecretData: boolean;
   /** It is an object of `create`. */
   whole?: boolean;
-  /** `lists` also serves `create`, so an entry that the patch does not use may have a use. */
-  sharesLists?: boolean;
 }
 
 export function compilePatch(node: YamlNode, settings: PatchSettings, report: Report): PatchDraft {
@@ -42,12 +41,10 @@ export function compilePatch(node: YamlNode, settings: PatchSettings, report: Re
     report(problem);
   };
   const part = compileRoot(node, kind, note);
-  const base = { ...settings, lists: readLists(settings.lists, settings.whole ? () => {} : note) };
-  const noticed = survey(part, base, note);
-  if (sound && !settings.whole && !settings.sharesLists) warnOfUnusedLists(settings.lists, noticed, report);
+  const noticed = survey(part, settings, note);
 
   const evaluate: PatchDraft['evaluate'] = (scope) => {
-    const walk: Walk = { ...base, wishes: [], refuse: raise };
+    const walk: Walk = { ...settings, wishes: [], refuse: raise };
     flatten(walk, render(part, scope), []);
     checkSize(walk.wishes, settings.whole ?? false, node.place);
     return withoutRepeats(walk.wishes, node.place);
@@ -58,7 +55,8 @@ export function compilePatch(node: YamlNode, settings: PatchSettings, report: Re
     const hint = 'Add the fields to hold.';
     report({ code: 'no-effect', severity: 'warning', message: 'this patch changes nothing', hint, place: node.place });
   }
-  return { ...folded, writes: writesOf(noticed), secretValues: new Set(isSecret(kind) ? dataValues(part) : []) };
+  const secretValues = new Set(isSecret(kind) ? dataValues(part) : []);
+  return { ...folded, writes: writesOf(noticed), secretValues, listUses: sound ? noticed : undefined };
 }
 
 const isData = (key: string): boolean => key === 'data' || key === 'stringData';
@@ -76,7 +74,7 @@ interface Survey {
 }
 
 /** Walks the patch with its formulas unknown, and reports all that is wrong whatever they give. */
-function survey(part: Part, base: Omit<Walk, 'wishes' | 'refuse'>, report: Report): Survey {
+function survey(part: Part, settings: PatchSettings, report: Report): Survey {
   const found: Survey = { wishes: [], lists: [], computed: [] };
   let askedToKeep = false;
   const refuse: Walk['refuse'] = (flaw) => {
@@ -87,37 +85,12 @@ function survey(part: Part, base: Omit<Walk, 'wishes' | 'refuse'>, report: Repor
   const notice: Walk['notice'] = ({ type, place }, path) => {
     found[type === 'list' ? 'lists' : 'computed'].push(path);
     // A computed map of annotations is judged when its keys are known.
-    const surelyData = isSecretPath(base.kind, path) && (path[0] !== 'metadata' || path.length > 2) && path.length > 0;
-    if (surelyData && !base.mayPatchSecretData) refuse({ ...KEEP_SECRET_DATA, place });
+    const surelyData =
+      isSecretPath(settings.kind, path) && (path[0] !== 'metadata' || path.length > 2) && path.length > 0;
+    if (surelyData && !settings.mayPatchSecretData) refuse({ ...KEEP_SECRET_DATA, place });
   };
-  flatten({ ...base, wishes: found.wishes, refuse, notice }, part, []);
+  flatten({ ...settings, wishes: found.wishes, refuse, notice }, part, []);
   return found;
-}
-
-function readLists(node: YamlNode | undefined, report: Report): Map<string, ListStrategy> {
-  const lists = new Map<string, ListStrategy>();
-  for (const { key, value } of entriesOf(node)) {
-    const path = normalizeListPath(key.text);
-    const keys = value.type === 'list' ? value.items.flatMap((item) => (item.type === 'scalar' ? item.text : [])) : [];
-    const refuse = (message: string, hint: string) =>
-      report({ code: 'invalid-value', message, hint, place: key.place });
-    if (lists.has(path)) refuse(`lists has ${path} twice`, 'Remove one.');
-    if (value.type === 'list' && keys.length === 0) refuse(`${path} needs a merge key`, 'For example: [name]');
-    lists.set(path, value.type !== 'scalar' ? [...new Set(keys)] : value.text === 'set' ? 'set' : 'replace');
-  }
-  return lists;
-}
-
-function warnOfUnusedLists(node: YamlNode | undefined, { lists, computed }: Survey, report: Report): void {
-  const written = lists.map(dottedPath);
-  const open = computed.map(dottedPath);
-  for (const { key } of entriesOf(node)) {
-    const path = normalizeListPath(key.text);
-    if (written.includes(path) || open.some((outer) => outer === '' || `${path}.`.startsWith(`${outer}.`))) continue;
-    const hint = didYouMean(path, written) ?? 'Remove it, or give the map keys from the root, joined by dots.';
-    const message = `the patch merges no list at ${path}`;
-    report({ code: 'unused-list', severity: 'warning', message, hint, place: key.place });
-  }
 }
 
 /** Computed keys, sets and `stringData` can name one field twice. That is harmless only if both agree. */

@@ -29,6 +29,8 @@ for (const [what, code, ...lines] of [
   ['a patch and no target', 'missing-field', create(MAP), PATCH],
   ['a timer and no target', 'missing-field', create(MAP), 'releaseAfter: 1m'],
   ['maxTargets and no target', 'missing-field', create(MAP), 'maxTargets: 1'],
+  ['a list that has no merge key', 'invalid-value', create(MAP), 'lists: {spec.a: []}'],
+  ['one list declared twice', 'invalid-value', create(MAP), 'lists: {spec.a: set, $.spec.a: replace}'],
   ['a read of no target', 'undeclared-variable', create(object('Node', `name: ${cel('target.metadata.name')}`))],
   ['Secret data in a ConfigMap', 'secret-leak', SECRET, create(object('ConfigMap', undefined, `data: {a: ${LEAK}}`))],
   ['Secret data in a name', 'secret-leak', SECRET, create(object('Secret', `name: ${LEAK}, namespace: b`))],
