@@ -20,22 +20,6 @@ export function sameQuantity(a: Json | undefined, b: Json | undefined): boolean 
   return left !== undefined && left.nanos === parseQuantity(b)?.nanos;
 }
 
-/** The spelling that the API server stores: `0.5` is `500m`, `1024Mi` is `1Gi`. */
-export function canonicalQuantity(value: Json): string | undefined {
-  const amount = parseQuantity(value);
-  return amount && (isKeptAsWritten(String(value)) ? String(value) : formatQuantity(amount));
-}
-
-/** The server does not respell what passes its quick test for being canonical, which `1.125` and `+1` do. */
-function isKeptAsWritten(text: string): boolean {
-  const [, , padded = '', fraction = '', binary, exponent = 0, decimal = ''] = QUANTITY.exec(text) ?? [];
-  const whole = padded.replace(/^0+/, '');
-  const digits = whole + fraction;
-  if (binary) return !fraction && digits.length + 3 * BINARY_SUFFIXES.indexOf(binary) < 15 && Number(digits) % 8 !== 0;
-  const power = Number(exponent) + 3 * DECIMAL_SUFFIXES.indexOf(decimal) - fraction.length;
-  return whole !== '' && digits.length <= 18 && power >= 0 && power % 3 === 0 && !digits.endsWith('000');
-}
-
 export function parseQuantity(value: Json | undefined): Amount | undefined {
   if (typeof value !== 'string' && typeof value !== 'number' && typeof value !== 'bigint') return undefined;
   const [, sign, whole = '', fraction = '', binary, exponent, decimal = ''] = QUANTITY.exec(String(value)) ?? [];
@@ -52,6 +36,7 @@ function scaleRoundingUp(digits: bigint, power: number): bigint {
   return power >= 0 ? digits * factor : (digits + factor - 1n) / factor;
 }
 
+/** Kubernetes' canonical spelling: `0.5` is `500m`, `1024Mi` is `1Gi`. */
 export function formatQuantity({ nanos, notation }: Amount): string {
   if (nanos === 0n) return '0';
   const units = nanos / NANOS_PER_UNIT;

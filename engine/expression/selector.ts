@@ -50,14 +50,14 @@ function isMet({ operator, values }: Requirement, value: string | undefined): bo
   const present = value !== undefined && value !== null;
   if (operator === 'Exists' || operator === 'DoesNotExist') return present === (operator === 'Exists');
   if (operator === '>' || operator === '<') {
-    const [found, bound] = [wholeNumber(value), wholeNumber(values[0])];
+    const [found, bound] = [parseInt64(value), parseInt64(values[0])];
     return found !== undefined && bound !== undefined && (operator === '>' ? found > bound : found < bound);
   }
   return (present && values.includes(value)) === (operator === 'In');
 }
 
-/** As Kubernetes reads one: 64 bits. */
-function wholeNumber(text: string | undefined): bigint | undefined {
+/** A number for `>` and `<`, as Kubernetes reads it: digits alone, within 64 bits. */
+function parseInt64(text: string | undefined): bigint | undefined {
   const number = text && /^\d+$/.test(text) ? BigInt(text) : undefined;
   return number !== undefined && number < 2n ** 63n ? number : undefined;
 }
@@ -94,7 +94,7 @@ function fromTerm(term: string, offset: number): Requirement {
   const [, absent, key = '', sign, value = '', word, set = ''] = match;
   if (absent) return checked(absent, 'DoesNotExist', [], offset);
   if (sign === '>' || sign === '<') {
-    if (wholeNumber(value) !== undefined) return checked(key, sign, [value], offset);
+    if (parseInt64(value) !== undefined) return checked(key, sign, [value], offset);
     throw invalid(`${sign} needs a whole number that is not negative`, `Write ${key}${sign}1.`, offset);
   }
   if (sign) return checked(key, sign === '!=' ? 'NotIn' : 'In', [value], offset);

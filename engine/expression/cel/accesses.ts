@@ -1,6 +1,10 @@
 import { type Access, ANY } from '../expression.ts';
 import type { Node, NodeOf } from './node.ts';
 
+// Works out, without evaluating, which parts of its variables an expression reads. `follow` gives the parts that a node's
+// value may come from, so that `a.b.c` and `list.map(x, x.c)` grow one path step by step. Where a value is used up, as by
+// an operator or a function, its parts are noted as read.
+
 /** A part of a variable that a value may be, or may hold. Whatever else the value depends on is already noted. */
 interface Origin extends Omit<Access, 'shallow'> {
   /** How many computed lists or maps lie around the part. */
