@@ -40,7 +40,13 @@ interface Drafts extends Variables {
 /** Stands in for a faulty target, so that the patch can still be checked. */
 const SOME_KIND = { apiVersion: 'v1', kind: '' };
 
-const NO_PATCH: PatchDraft = { formulas: [], evaluate: () => [], writes: [], secretValues: new Set() };
+const NO_PATCH: PatchDraft = {
+  formulas: [],
+  evaluate: () => [],
+  writes: [],
+  secretValues: new Set(),
+  listUses: { lists: [], computed: [] },
+};
 
 /** Timers and places are kept in the target's record. */
 const NEED_TARGET = ['patch', 'holdAfter', 'releaseAfter', 'expireAfter', 'maxTargets'];
@@ -60,6 +66,8 @@ export function compilePolicy(document: YamlNode, sources?: ReadonlySet<string>)
   if (!name || !spec || problems.some(isError)) return { name, problems };
 
   warnOfUnusedInputs(outerFormulas(drafts), drafts, report);
+  // An entry that the patch does not use may serve `create`.
+  if (!create) warnOfUnusedLists(childOf(spec, 'lists'), patch.listUses, report);
   warnOfUnguardedReads(drafts.while?.formulas ?? [], drafts.waitFor?.formulas ?? [], drafts, report);
   warnOfTextComparisons(allFormulas(drafts), report);
   const policy: Policy = {
@@ -133,8 +141,6 @@ function compileSpec(
   const patch =
     patchNode && compilePatch(patchNode, { kind: { apiVersion, kind }, lists, mayPatchSecretData: keeps }, report);
   const create = createNode && compileCreate(createNode, { lists, keeps }, report);
-  // An entry that the patch does not use may serve `create`.
-  if (patch?.listUses && !create) warnOfUnusedLists(childOf(spec, 'lists'), patch.listUses, report);
   return { target, inputs, waitFor: condition('waitFor'), while: condition('while'), patch, create };
 }
 

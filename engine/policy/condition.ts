@@ -4,7 +4,7 @@ import { attempt, compileFormula, type Draft, evaluateFormula, foldConstant, rai
 import type { Report } from './problem.ts';
 import type { YamlScalar } from './yaml/node.ts';
 
-/** Compiles `while` or `waitFor`. `inputs` are the names that a bare `on` or `n` may stand for. */
+/** Compiles `while` or `waitFor`. YAML reads a bare `on` or `n` as a boolean, which it is unless an input has that name. */
 export function compileCondition(
   node: YamlScalar,
   name: string,

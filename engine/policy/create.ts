@@ -4,13 +4,13 @@ import { QUERY_KIND } from './definition.ts';
 import { attempt, type Draft, type Formula, foldConstant, raise } from './formula.ts';
 import { isBuiltIn, isKnownClusterScoped, isNeverDeleted } from './kinds.ts';
 import { brokenNameRule } from './names.ts';
-import { describeRef, type KindRef, type Need, objectKey } from './object.ts';
+import { describeRef, type KindRef, NAMESPACE_KIND, type Need, objectKey } from './object.ts';
 import { compilePatch } from './patch.ts';
 import type { Wanted } from './policy.ts';
 import type { Place, Report } from './problem.ts';
-import { kindOf, narrowing, toName } from './query.ts';
+import { compileField, kindOf, toName } from './query.ts';
 import { checkShape, type Shape } from './shape.ts';
-import { childOf, entriesOf, itemsOf, toJson, type YamlNode } from './yaml/node.ts';
+import { childOf, itemsOf, toJson, type YamlNode } from './yaml/node.ts';
 
 export interface CreateDraft extends Draft<Wanted[]> {
   /** For each object, where it may be: narrowed by what is literal in its identity. */
@@ -55,46 +55,57 @@ export function compileCreate(node: YamlNode, settings: CreateSettings, report: 
   return { ...draft, needs: objects.map(({ need }) => need), templates: itemsOf(node).map(toJson), secretValues };
 }
 
-function only(node: YamlNode | undefined, keep: (key: string, value: YamlNode) => boolean): YamlNode | undefined {
-  return node?.type === 'map'
-    ? { ...node, entries: node.entries.filter(({ key, value }) => keep(key.text, value)) }
-    : node;
+const IDENTITY_KEYS = ['apiVersion', 'kind', 'metadata'];
+const NAMING_KEYS = ['name', 'namespace'];
+
+/** `kubectl create --dry-run` prints these two, so a pasted manifest has them. */
+const isFiller = (key: string, value: YamlNode): boolean =>
+  (key === 'status' && value.type === 'map' && value.entries.length === 0) || key === 'creationTimestamp';
+
+/** The part of a manifest that says which object it is. */
+function identityOf(manifest: YamlNode): YamlNode {
+  return rewrite(manifest, (key, value) => {
+    if (!IDENTITY_KEYS.includes(key)) return undefined;
+    return key === 'metadata'
+      ? rewrite(value, (name, field) => (NAMING_KEYS.includes(name) ? field : undefined))
+      : value;
+  });
 }
 
-/** Splits a manifest in two: which object it is, and the rest. */
-function split(item: YamlNode): { identity: YamlNode; body: YamlNode } {
-  const part = (wanted: boolean): YamlNode => {
-    const isNaming = (key: string) => key === 'name' || key === 'namespace';
-    // `kubectl create --dry-run` prints these two.
-    const isBlank = (key: string, value: YamlNode) =>
-      (key === 'status' && value.type === 'map' && value.entries.length === 0) || key === 'creationTimestamp';
-    const entries = entriesOf(item).flatMap(({ key, value }) => {
-      if (key.text !== 'metadata')
-        return ['apiVersion', 'kind'].includes(key.text) === wanted && !isBlank(key.text, value)
-          ? [{ key, value }]
-          : [];
-      const inner = only(value, (name, field) => isNaming(name) === wanted && !isBlank(name, field));
-      return inner && (wanted || inner.type === 'map') ? [{ key, value: inner }] : [];
-    });
-    return item.type === 'map' ? { ...item, entries } : item;
-  };
-  return { identity: part(true), body: part(false) };
+/** The rest of it, which is compiled as a patch is. */
+function bodyOf(manifest: YamlNode): YamlNode {
+  const without = (keys: readonly string[]) => (key: string, value: YamlNode) =>
+    keys.includes(key) || isFiller(key, value) ? undefined : value;
+  return rewrite(manifest, (key, value) =>
+    key === 'metadata' && value.type === 'map'
+      ? rewrite(value, without(NAMING_KEYS))
+      : without(IDENTITY_KEYS)(key, value),
+  );
+}
+
+/** A map with each value replaced, or for `undefined` dropped. Any other node stays as it is. */
+function rewrite(node: YamlNode, replace: (key: string, value: YamlNode) => YamlNode | undefined): YamlNode {
+  if (node.type !== 'map') return node;
+  const entries = node.entries.flatMap(({ key, value: old }) => {
+    const value = replace(key.text, old);
+    return value ? [{ key, value }] : [];
+  });
+  return { ...node, entries };
 }
 
 function compileObject(item: YamlNode, { lists, keeps }: CreateSettings, report: Report) {
-  const { identity, body } = split(item);
-  const checked = checkShape(identity, IDENTITY, 'an object to create', report);
+  const checked = checkShape(identityOf(item), IDENTITY, 'an object to create', report);
   const kind = checked && kindOf(checked, report);
   const metadata = childOf(checked, 'metadata');
   if (!kind || !metadata || !childOf(metadata, 'name')) return undefined;
   checkKind(kind, metadata, keeps, report);
-  const name = narrowing(metadata, 'name', toName, report);
-  const namespace = narrowing(metadata, 'namespace', toName, report);
+  const name = compileField(metadata, 'name', toName, report);
+  const namespace = compileField(metadata, 'namespace', toName, report);
   const check = (field: 'name' | 'namespace', value: string | undefined) =>
     checkName(kind, field, value, (childOf(metadata, field) ?? metadata).place);
   attempt(report, () => check('name', name.constant));
   attempt(report, () => check('namespace', namespace.constant));
-  const fields = compilePatch(body, { kind, lists, mayPatchSecretData: true, whole: true }, report);
+  const fields = compilePatch(bodyOf(item), { kind, lists, mayPatchSecretData: true, whole: true }, report);
   const need: Need = {
     ...kind,
     ...(namespace.constant && { namespace: namespace.constant }),
@@ -142,7 +153,7 @@ function checkKind(kind: KindRef, metadata: YamlNode, keeps: boolean, report: Re
 
 function checkName(kind: KindRef, field: 'name' | 'namespace', value: string | undefined, place: Place): void {
   if (value === undefined) return;
-  const hint = brokenNameRule(field === 'name' ? kind : { apiVersion: 'v1', kind: 'Namespace' }, value);
+  const hint = brokenNameRule(field === 'name' ? kind : NAMESPACE_KIND, value);
   if (!hint) return;
   const message = `an object to create cannot have this ${field}`;
   raise({ code: 'invalid-name', message, detail: JSON.stringify(value), hint, place });

@@ -154,10 +154,10 @@ export const INPUT_QUERY: FieldsShape = {
   },
 };
 
-const INPUT: Shape = {
-  type: 'any',
-  mapsWith: { keys: ['apiVersion', 'kind', 'from', 'where', 'selector', 'namespaceSelector'], are: INPUT_QUERY },
-};
+/** Any one of these makes an input a query rather than data. */
+export const QUERY_MARKS = ['apiVersion', 'kind', 'from', 'where', 'selector', 'namespaceSelector'];
+
+const INPUT: Shape = { type: 'any', mapsWith: { keys: QUERY_MARKS, are: INPUT_QUERY } };
 
 const SPEC: FieldsShape = {
   type: 'fields',
@@ -251,15 +251,25 @@ export const METADATA: FieldsShape = {
   },
 };
 
-export const POLICY: FieldsShape = {
-  type: 'fields',
-  description: 'While a condition is true, these fields have these values.',
-  required: ['apiVersion', 'kind', 'metadata', 'spec'],
-  mistakes: Object.fromEntries(Object.keys(SPEC.fields).map((name) => [name, 'Indent it under spec.'])),
-  fields: {
-    apiVersion: { type: 'enum', values: [API_VERSION], description: 'The version of this format.' },
-    kind: { type: 'enum', values: ['Policy'] },
-    metadata: METADATA,
-    spec: SPEC,
-  },
-};
+/** A whole document of one of whilst's kinds. */
+export function documentShape(kind: string, description: string, metadata: Shape, spec: FieldsShape): FieldsShape {
+  return {
+    type: 'fields',
+    description,
+    required: ['apiVersion', 'kind', 'metadata', 'spec'],
+    mistakes: Object.fromEntries(Object.keys(spec.fields).map((name) => [name, 'Indent it under spec.'])),
+    fields: {
+      apiVersion: { type: 'enum', values: [API_VERSION], description: 'The version of this format.' },
+      kind: { type: 'enum', values: [kind] },
+      metadata,
+      spec,
+    },
+  };
+}
+
+export const POLICY = documentShape(
+  'Policy',
+  'While a condition is true, these fields have these values.',
+  METADATA,
+  SPEC,
+);

@@ -1,9 +1,8 @@
 import { ANY } from '../expression/expression.ts';
 import type { Selector } from '../expression/selector.ts';
 import type { Formula } from './formula.ts';
-import { spell } from './guards.ts';
-import { groupOf, type Need } from './object.ts';
-import type { Pattern } from './patch.ts';
+import { mayShareObjects, NAMESPACE_KIND, type Need } from './object.ts';
+import { formatPattern, type Pattern } from './pattern.ts';
 import type { Place, Problem } from './problem.ts';
 import type { QueryDraft } from './query.ts';
 import { queryBehind, type Variables } from './variables.ts';
@@ -26,8 +25,6 @@ export interface Footprint {
   writes: readonly Pattern[];
 }
 
-const NAMESPACES: Need = { apiVersion: 'v1', kind: 'Namespace' };
-
 export function readsOf(formulas: readonly Formula[], variables: Variables): Read[] {
   const queries = ['target', ...variables.inputs.keys()].flatMap((name) => queryBehind(name, variables)?.query ?? []);
   const inExpressions = formulas.flatMap(({ expression, node }) =>
@@ -46,15 +43,9 @@ function readsOfQuery({ need, selector, namespaceSelector, where, place }: Query
     (used?.requirements ?? []).map(({ key }) => ({ of, path: ['metadata', 'labels', key], place }));
   return [
     ...labels(need, selector),
-    ...labels({ ...NAMESPACES, from: need.from }, namespaceSelector),
+    ...labels({ ...NAMESPACE_KIND, from: need.from }, namespaceSelector),
     ...where.map((test) => ({ of: need, path: test.path.prefix, place: test.place })),
   ];
-}
-
-export function mayShareObjects(a: Need, b: Need): boolean {
-  const agree = (x?: string, y?: string) => x === undefined || y === undefined || x === y;
-  const sameKind = a.kind === b.kind && groupOf(a.apiVersion) === groupOf(b.apiVersion);
-  return a.from === b.from && sameKind && agree(a.namespace, b.namespace) && agree(a.name, b.name);
 }
 
 function touches(write: Pattern, { path, shallow }: Read): boolean {
@@ -75,7 +66,7 @@ export function warnOfFeedback(footprints: readonly Footprint[]): Problem[] {
           other.writes.some((write) => touches(write, read)),
       );
       if (!writer) continue;
-      const message = `${policy} reads ${spell('$', read.path)} of ${read.of.kind}, which ${writer.policy} writes`;
+      const message = `${policy} reads ${formatPattern('$', read.path)} of ${read.of.kind}, which ${writer.policy} writes`;
       const hint = `Policies see the cluster without whilst's own changes. To follow ${writer.policy}, repeat its condition.`;
       if (warnings.has(message)) continue;
       warnings.set(message, { code: 'reads-held-field', severity: 'warning', message, hint, place: read.place });

@@ -37,10 +37,11 @@ function wish(walk: Walk, wanted: Wish, place: Place): void {
 }
 
 function flattenNull(walk: Walk, part: Extract<Part, { type: 'scalar' }>, path: Path): void {
-  if (!isWrittenNull(walk, part, path) || refused(walk, rules.objectToRemoval(path), part.place)) return;
+  if (!isWrittenNull(walk, part, path) || refused(walk, rules.removalObjection(path), part.place)) return;
   wish(walk, { type: 'remove', path }, part.place);
 }
 
+/** The object itself or its `metadata`: maps that every object has. */
 const isFrame = (path: Path): boolean => path.length === 0 || (path.length === 1 && path[0] === 'metadata');
 
 function hasRightType(walk: Walk, part: Part, path: Path): boolean {
@@ -70,7 +71,7 @@ function flattenEntries(walk: Walk, entries: readonly Entry[], path: Path, textM
     const inner = [...path, entry.key];
     const known = entry.keyPart.type !== 'formula';
     if (isDirective(entry)) flattenDirective(walk, entry, path);
-    else if (known && refused(walk, rules.objectToPath(inner), entry.keyPart.place)) continue;
+    else if (known && refused(walk, rules.pathObjection(inner), entry.keyPart.place)) continue;
     else if (textMap) flattenText(walk, entry, path, textMap);
     // What lies under a key that is not known yet can be judged only at run time.
     else if (known) flatten(walk, entry.value, inner);
@@ -79,7 +80,7 @@ function flattenEntries(walk: Walk, entries: readonly Entry[], path: Path, textM
 }
 
 function flattenText(walk: Walk, { key, keyPart, value }: Entry, map: Path, textMap: rules.TextMap): void {
-  if (keyPart.type !== 'formula' && refused(walk, rules.objectToKey(textMap, map, key), keyPart.place)) return;
+  if (keyPart.type !== 'formula' && refused(walk, rules.keyObjection(textMap, map, key), keyPart.place)) return;
   const plainSecret = isSecret(walk.kind) && map[0] === 'stringData';
   const path = plainSecret ? ['data', key] : [...map, key];
   if (value.type === 'list' || value.type === 'map') wrongType(walk, value, [...map, key], 'text');
@@ -88,8 +89,8 @@ function flattenText(walk: Walk, { key, keyPart, value }: Entry, map: Path, text
     const encoded = !plainSecret && textMap === 'data' && (isSecret(walk.kind) || map[0] === 'binaryData');
     // The server ignores line breaks in base64, and stores it without them.
     const text = encoded ? value.text.replace(/[\r\n]/g, '') : value.text;
-    if (encoded) refused(walk, rules.objectToBase64(path, text), value.place);
-    if (textMap === 'labels') refused(walk, rules.objectToLabelValue(path, text), value.place);
+    if (encoded) refused(walk, rules.base64Objection(path, text), value.place);
+    if (textMap === 'labels') refused(walk, rules.labelValueObjection(path, text), value.place);
     wish(walk, { type: 'set', path, value: plainSecret ? Buffer.from(text).toString('base64') : text }, value.place);
   }
 }
@@ -98,7 +99,7 @@ function flattenDirective(walk: Walk, entry: Entry, map: Path): void {
   const { key, keyPart, value } = entry;
   const path = [...map, key.slice(DELETE_FROM.length)];
   if (!key.startsWith(DELETE_FROM) || keyPart.computed) refuseDirective(walk, entry);
-  else if (refused(walk, rules.objectToPath(path), keyPart.place)) return;
+  else if (refused(walk, rules.pathObjection(path), keyPart.place)) return;
   else if (strategyAt(walk, path) !== 'set') {
     const message = `${formatPath(path)} is not a set`;
     const hint = `Add "${dottedPath(path)}: set" to lists. To remove a keyed item, use $patch: delete.`;

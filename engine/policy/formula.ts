@@ -10,7 +10,10 @@ export interface Formula {
   node: YamlScalar;
 }
 
-/** A part of a policy before it is known what its inputs depend on. `evaluate` throws a `FlawError`. */
+/**
+ * A part of a policy, compiled on its own. It becomes a `Computed` once all inputs are compiled, since only they tell
+ * whether it reads `target` or Secret data. Until then `evaluate` throws a `FlawError`, which may quote a value.
+ */
 export interface Draft<T> {
   formulas: readonly Formula[];
   evaluate(scope: Scope): T;
@@ -23,7 +26,7 @@ export interface Flaw extends Problem {
   detail?: string;
 }
 
-export class FlawError extends Error {
+class FlawError extends Error {
   constructor(readonly flaw: Flaw) {
     super(flaw.message);
   }

@@ -1,8 +1,7 @@
 import { type Access, ANY } from '../expression/expression.ts';
 import type { Formula } from './formula.ts';
 import type { KindRef } from './object.ts';
-import type { Pattern } from './patch.ts';
-import { formatPath } from './path.ts';
+import { formatPattern, type Pattern } from './pattern.ts';
 import type { Report } from './problem.ts';
 import type { QueryDraft } from './query.ts';
 import { queryBehind, reach, type Variables } from './variables.ts';
@@ -70,7 +69,7 @@ export function warnOfUnguardedReads(
   for (const { expression, node } of withInputs(condition)) {
     for (const access of expression.accesses) {
       const path = unguardedPath(access, guards, variables);
-      const text = path && spell(access.variable, path);
+      const text = path && formatPattern(access.variable, path);
       if (!text || warned.has(text)) continue;
       warned.add(text);
       report({
@@ -82,9 +81,4 @@ export function warnOfUnguardedReads(
       });
     }
   }
-}
-
-export function spell(root: string, path: Pattern): string {
-  const spelled = formatPath(path.map((step) => (step === ANY ? '*' : step)));
-  return root + spelled.slice(1).replaceAll("['*']", '[*]');
 }

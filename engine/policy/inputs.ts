@@ -1,7 +1,7 @@
 import { RESERVED_NAMES } from '../expression/cel.ts';
 import type { Json } from '../expression/json.ts';
 import { didYouMean } from '../expression/nearest.ts';
-import { INPUT_QUERY } from './definition.ts';
+import { INPUT_QUERY, QUERY_MARKS } from './definition.ts';
 import { type Draft, foldConstant } from './formula.ts';
 import { compilePart, dataOf, formulasOf, render } from './part.ts';
 import type { Place, Report } from './problem.ts';
@@ -31,7 +31,7 @@ export function compileInputs(
 }
 
 function checkName({ text, place }: YamlScalar, report: Report): boolean {
-  const reserved = ['target', 'now', ...RESERVED_NAMES].includes(text);
+  const reserved = RESERVED_NAMES.has(text);
   if (!reserved && /^[A-Za-z_]\w*$/.test(text)) return true;
   const hint = reserved
     ? `${text} already has a meaning in expressions. Choose another name.`
@@ -43,8 +43,7 @@ function checkName({ text, place }: YamlScalar, report: Report): boolean {
 /** A map that may be a query is taken for one, so that a faulty query is never mistaken for data. */
 function isQuery(node: YamlNode): boolean {
   const keys = entriesOf(node).map(({ key }) => key.text);
-  const telling = ['apiversion', 'kind', 'from', 'where', 'selector', 'namespaceselector'];
-  if (keys.some((key) => telling.includes(key.toLowerCase()))) return true;
+  if (keys.some((key) => QUERY_MARKS.some((mark) => mark.toLowerCase() === key.toLowerCase()))) return true;
   return keys.length > 0 && keys.every((key) => QUERY_FIELDS.includes(key));
 }
 

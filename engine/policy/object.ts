@@ -47,6 +47,9 @@ export const kindKey = ({ apiVersion, kind }: KindRef): string => `${apiVersion}
 /** A kind's identity, which is the same in every version of its API. */
 export const groupKind = ({ apiVersion, kind }: KindRef): string => `${groupOf(apiVersion)}/${kind}`;
 
+export const isSameKind = (a: KindRef, b: KindRef): boolean =>
+  a.kind === b.kind && groupOf(a.apiVersion) === groupOf(b.apiVersion);
+
 /** An object's identity, which is the same in every version of its API. */
 export function objectKey({ apiVersion, kind, namespace, name }: ObjectRef): string {
   // Unlike a template's, the result of a join is one piece of memory, and there is one for every object.
@@ -58,8 +61,16 @@ export function needKey(need: Need): string {
   return need.from === undefined ? key : `${key} from ${need.from}`;
 }
 
+/** Whether one object could be in both. Selectors are not compared. */
+export function mayShareObjects(a: Need, b: Need): boolean {
+  const agree = (x?: string, y?: string) => x === undefined || y === undefined || x === y;
+  return a.from === b.from && isSameKind(a, b) && agree(a.namespace, b.namespace) && agree(a.name, b.name);
+}
+
 /** The code with which a source that is a cluster declines to be read as a list. Any other source stands in for one. */
 export const SOURCE_IS_CLUSTER = 'source-is-cluster';
+
+export const NAMESPACE_KIND: KindRef = { apiVersion: 'v1', kind: 'Namespace' };
 
 export const isSecret = ({ apiVersion, kind }: KindRef): boolean => apiVersion === 'v1' && kind === 'Secret';
 

@@ -7,7 +7,7 @@ import { formatPath, type Path } from './path.ts';
 /** A flaw that the caller has yet to place. */
 export type Objection = Omit<Flaw, 'place'>;
 
-const WRITABLE_METADATA: readonly unknown[] = ['labels', 'annotations', 'finalizers', 'ownerReferences'];
+export const WRITABLE_METADATA: readonly unknown[] = ['labels', 'annotations', 'finalizers', 'ownerReferences'];
 
 /** Maps of text, which exist only for their entries. */
 export type TextMap = 'labels' | 'annotations' | 'data';
@@ -33,7 +33,7 @@ const forbidden = (path: Path, hint: string): Objection => ({
 });
 
 /** Why a patch cannot touch this path at all, if it cannot. */
-export function objectToPath(path: Path): Objection | undefined {
+export function pathObjection(path: Path): Objection | undefined {
   const [first, second, third] = path;
   if (first === 'status') return forbidden(path, "status belongs to the object's controller.");
   if (first === 'apiVersion' || first === 'kind') return forbidden(path, 'Remove it: target says which objects.');
@@ -44,13 +44,13 @@ export function objectToPath(path: Path): Objection | undefined {
   return third === 'whilst.dev/ignore' ? forbidden(path, 'It is how people take an object from whilst.') : undefined;
 }
 
-export function objectToRemoval(path: Path): Objection | undefined {
+export function removalObjection(path: Path): Objection | undefined {
   const dotted = path.length <= 2 ? path.join('.') : '';
   if (!['metadata', 'metadata.labels', 'metadata.annotations', 'stringData'].includes(dotted)) return undefined;
   return { code: 'forbidden-field', message: `a patch cannot remove all of ${dotted}`, hint: 'Remove single keys.' };
 }
 
-export function objectToKey(map: TextMap, path: Path, key: string): Objection | undefined {
+export function keyObjection(map: TextMap, path: Path, key: string): Objection | undefined {
   if (map !== 'data' && key.toLowerCase().startsWith('held.whilst.dev/')) {
     return forbidden([...path, key], 'whilst keeps its record there.');
   }
@@ -64,7 +64,7 @@ export function objectToKey(map: TextMap, path: Path, key: string): Objection | 
   return { code: 'invalid-key', message: `invalid key in ${formatPath(path)}`, detail: JSON.stringify(key), hint };
 }
 
-export function objectToLabelValue(path: Path, value: string): Objection | undefined {
+export function labelValueObjection(path: Path, value: string): Objection | undefined {
   if (isLabelValue(value)) return undefined;
   return {
     code: 'invalid-label',
@@ -74,7 +74,7 @@ export function objectToLabelValue(path: Path, value: string): Objection | undef
   };
 }
 
-export function objectToBase64(path: Path, value: string): Objection | undefined {
+export function base64Objection(path: Path, value: string): Objection | undefined {
   if (value.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(value)) return undefined;
   const hint = "Use base64.encode(), or put plain text in a Secret's stringData or a ConfigMap's data.";
   return { code: 'invalid-base64', message: `${formatPath(path)} must be base64`, hint };

@@ -9,20 +9,17 @@ import { KEEP_SECRET_DATA } from './patch-rules.ts';
 import { checkSize } from './patch-size.ts';
 import type { Walk } from './patch-value.ts';
 import { formatPath, isSecretPath, isWithin, type Path, pathId } from './path.ts';
+import type { Pattern } from './pattern.ts';
 import type { Wish } from './policy.ts';
 import { isError, type Place, type Report } from './problem.ts';
 import type { YamlNode } from './yaml/node.ts';
-
-/** A path with `ANY` for each list item and computed key. */
-export type Pattern = readonly (string | typeof ANY)[];
 
 export interface PatchDraft extends Draft<Wish[]> {
   /** Where it may write, as far as is known at load time. */
   writes: readonly Pattern[];
   /** The formulas that give values of a Secret's data. */
   secretValues: ReadonlySet<Formula>;
-  /** Left out if it has errors, which may hide some. */
-  listUses?: ListUses;
+  listUses: ListUses;
 }
 
 export interface PatchSettings {
@@ -56,7 +53,7 @@ export function compilePatch(node: YamlNode, settings: PatchSettings, report: Re
     report({ code: 'no-effect', severity: 'warning', message: 'this patch changes nothing', hint, place: node.place });
   }
   const secretValues = new Set(isSecret(kind) ? dataValues(part) : []);
-  return { ...folded, writes: writesOf(noticed), secretValues, listUses: sound ? noticed : undefined };
+  return { ...folded, writes: writesOf(noticed), secretValues, listUses: noticed };
 }
 
 const isData = (key: string): boolean => key === 'data' || key === 'stringData';

@@ -32,7 +32,7 @@ function stepId(step: Step): string {
 /** One text for paths that lead to the same field. */
 export const pathId = (path: Path): string => path.map(stepId).join('.');
 
-export function sameStep(a: Step | undefined, b: Step | undefined): boolean {
+function sameStep(a: Step | undefined, b: Step | undefined): boolean {
   return a === b || (typeof a === 'object' && typeof b === 'object' && stepId(a) === stepId(b));
 }
 

@@ -1,10 +1,11 @@
 import type { Allowance } from '../expression/allowance.ts';
-import type { Access, Expression, Scope } from '../expression/expression.ts';
+import type { Expression, Scope } from '../expression/expression.ts';
 import type { Json } from '../expression/json.ts';
 import type { JsonPath } from '../expression/jsonpath.ts';
 import type { Selector } from '../expression/selector.ts';
 import type { KindRef, Need, ObjectRef } from './object.ts';
 import type { Path } from './path.ts';
+import type { Pattern } from './pattern.ts';
 import type { Place } from './problem.ts';
 
 /** A validated, compiled policy. Durations are in milliseconds. */
@@ -21,7 +22,7 @@ export interface Policy {
   while?: Computed<boolean>;
   patch: Computed<Wish[]>;
   /** Where the patch may write. */
-  writes: readonly Access['path'][];
+  writes: readonly Pattern[];
   create?: Computed<Wanted[]>;
   /** For each object in `create`, where it may be: narrowed by what is literal in its identity. */
   creates: readonly Need[];
@@ -96,7 +97,7 @@ export interface WhereTest {
 /** The text under which an index files a value. Values that `equals` finds equal have the same one. */
 export const indexKey = (value: Json): string => (typeof value === 'object' ? '' : String(value));
 
-/** One field of a patch. No wish of a patch lies inside another, unless that one is `present`. */
+/** What a patch asks of one field. No wish of a patch lies inside another, unless that one is `present`. */
 export type Wish =
   /** A scalar, a list that is replaced whole, or a member of a set. */
   | { type: 'set'; path: Path; value: Json }

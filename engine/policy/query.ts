@@ -3,7 +3,8 @@ import { compileJsonPath } from '../expression/jsonpath.ts';
 import { parseSelector, type Selector } from '../expression/selector.ts';
 import { type Draft, foldConstant, parsing, raise } from './formula.ts';
 import { intendedKind, isKnownClusterScoped } from './kinds.ts';
-import type { KindRef, Need } from './object.ts';
+import { brokenNameRule } from './names.ts';
+import { type KindRef, NAMESPACE_KIND, type Need } from './object.ts';
 import { compilePart, dataOf, describePart, formulasOf, isLiteral, isScalar, type Part, render } from './part.ts';
 import type { Filter, WhereTest } from './policy.ts';
 import type { Place, Report } from './problem.ts';
@@ -26,10 +27,10 @@ export interface QueryDraft extends Draft<Filter> {
 
 /** Compiles a query whose shape has been checked. */
 export function compileQuery(node: YamlNode, report: Report): QueryDraft {
-  const namespace = narrowing(node, 'namespace', toName, report);
-  const name = narrowing(node, 'name', toName, report);
-  const selector = narrowing(node, 'selector', toSelector, report);
-  const namespaceSelector = narrowing(node, 'namespaceSelector', toSelector, report);
+  const namespace = compileField(node, 'namespace', toName, report);
+  const name = compileField(node, 'name', toName, report);
+  const selector = compileField(node, 'selector', toSelector, report);
+  const namespaceSelector = compileField(node, 'namespaceSelector', toSelector, report);
   const where = itemsOf(childOf(node, 'where')).flatMap((test) => compileWhere(test, report) ?? []);
   const formulas = [namespace, name, selector, namespaceSelector, ...where].flatMap((each) => each.formulas);
   const evaluate = (scope: Scope): Filter =>
@@ -58,13 +59,14 @@ export function compileQuery(node: YamlNode, report: Report): QueryDraft {
   };
 }
 
-export function narrowing<T>(
-  query: YamlNode,
+/** Compiles one field of a map, which may hold `${…}`. It gives `undefined` if the field is left out or did not compile. */
+export function compileField<T>(
+  map: YamlNode,
   name: string,
   convert: (part: Part, name: string) => T,
   report: Report,
 ): Draft<T | undefined> {
-  const node = childOf(query, name);
+  const node = childOf(map, name);
   const part = node && compilePart(node, report);
   const formulas = formulasOf(part);
   if (!part || (!isLiteral(part) && formulas.length === 0)) return { formulas, evaluate: () => undefined };
@@ -83,12 +85,11 @@ function requireText(part: Part, name: string): string {
   });
 }
 
-const NAMESPACE = /^[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?$/;
 const OBJECT_NAME = /^(?!\.\.?$)[^/%*]+$/;
 
 export function toName(part: Part, name: string): string {
   const text = requireText(part, name);
-  if (part.computed || (name === 'name' ? OBJECT_NAME : NAMESPACE).test(text)) return text;
+  if (part.computed || (name === 'name' ? OBJECT_NAME.test(text) : !brokenNameRule(NAMESPACE_KIND, text))) return text;
   const hint = `Give one exact ${name}. Leave it out to match all; for a pattern, use where with matches.`;
   return raise({ code: 'invalid-name', message: `no ${name} can be ${JSON.stringify(text)}`, hint, place: part.place });
 }

@@ -1,7 +1,6 @@
 import { type Access, ANY } from '../expression/expression.ts';
-import { mayShareObjects } from './feedback.ts';
 import type { Formula } from './formula.ts';
-import { isSecret, type Need } from './object.ts';
+import { isSecret, mayShareObjects, type Need } from './object.ts';
 import type { PatchDraft } from './patch.ts';
 import type { Report } from './problem.ts';
 import type { QueryDraft } from './query.ts';

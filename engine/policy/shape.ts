@@ -6,7 +6,7 @@ import { childOf, type YamlMap, type YamlNode } from './yaml/node.ts';
 
 /** What a part of a YAML file must look like. It is plain data, so that a JSON Schema can be made from it. */
 export type Shape = Notes &
-  /** `mapsWith` is for editors: it tells of a check that comes later. */
+  /** `mapsWith` is only for the JSON Schema: a map with any of `keys` must have the shape `are`. */
   (
     | { type: 'any'; mapsWith?: { keys: readonly string[]; are: Shape } }
     /** Any scalar, taken as typed. */

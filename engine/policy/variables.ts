@@ -29,7 +29,7 @@ export function queryBehind(name: string, variables: Variables): { query: QueryD
   return input?.type === 'query' ? { query: input, depth: input.one ? 0 : 1 } : undefined;
 }
 
-export function placeOfVariable({ expression, node }: Formula, name: string): Place {
+function placeOfVariable({ expression, node }: Formula, name: string): Place {
   const offset = expression.accesses.find(({ variable }) => variable === name)?.offset;
   return node.placeAt(offset ?? Math.max(0, expression.text.indexOf(name)));
 }

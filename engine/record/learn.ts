@@ -1,6 +1,7 @@
 import { equal, isMap, type Json } from '../expression/json.ts';
 import { listStrategy } from '../policy/lists.ts';
 import type { KubeObject } from '../policy/object.ts';
+import { WRITABLE_METADATA } from '../policy/patch-rules.ts';
 import { isItem, isSecretPath, isWithin, keyStep, type Path, type Step, sharedSteps } from '../policy/path.ts';
 import { isBlank, valueAt } from './edit.ts';
 import { RECORD_PREFIX } from './instance.ts';
@@ -35,14 +36,14 @@ interface Findings {
   made: Path[];
 }
 
-const OWN_METADATA = new Set<Step | undefined>([undefined, 'labels', 'annotations', 'finalizers', 'ownerReferences']);
-
 /** A counter that the server shows as an annotation, and that no write can set back. */
 const DAEMON_SET_COUNTER = 'deprecated.daemonset.template.generation';
 
+/** What the server or the record changes with any write, and so is no side effect of a held field. */
 function isBookkeeping([first, second, third]: Path): boolean {
   if (first !== 'metadata') return first === 'status';
-  if (!OWN_METADATA.has(second) || third === DAEMON_SET_COUNTER) return true;
+  if (second === undefined) return false;
+  if (!WRITABLE_METADATA.includes(second) || third === DAEMON_SET_COUNTER) return true;
   return typeof third === 'string' && third.startsWith(RECORD_PREFIX);
 }
 
