@@ -1,7 +1,7 @@
 import { hasFailed } from '../cluster/cluster.ts';
 import { applyMergePatch, mergePatchBetween } from '../cluster/merge-patch.ts';
 import { equal, isMap, type JsonMap, own } from '../expression/json.ts';
-import { describeRef, type KubeObject, type ObjectRef, objectKey, refOf } from '../policy/object.ts';
+import { describeRef, type KubeObject, NAMESPACE_KIND, type ObjectRef, objectKey, refOf } from '../policy/object.ts';
 import { ProblemError } from '../policy/problem.ts';
 import { valueAt } from '../record/edit.ts';
 import { namespaceRef } from './cast.ts';
@@ -25,7 +25,8 @@ export class Actor {
     const ref = refOf(object);
     const key = objectKey(ref);
     if (ref.namespace) await this.#provideNamespace(ref.namespace);
-    if (isNamespace(ref) && equal(object, { apiVersion: 'v1', kind: 'Namespace', metadata: { name: ref.name } })) {
+    // A Namespace that is only named asks for no change, so one that is there already will do.
+    if (equal(object, { ...NAMESPACE_KIND, metadata: { name: ref.name } })) {
       await this.#provideNamespace(ref.name);
       if (this.stage.borrowed.has(ref.name)) return;
     }

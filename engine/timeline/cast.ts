@@ -1,5 +1,5 @@
 import { didYouMean } from '../expression/nearest.ts';
-import { describeRef, groupOf, type KindRef, type ObjectRef, objectKey } from '../policy/object.ts';
+import { describeRef, groupOf, type KindRef, NAMESPACE_KIND, type ObjectRef, objectKey } from '../policy/object.ts';
 import type { Report } from '../policy/problem.ts';
 import { childOf, itemsOf, textField, type YamlNode } from '../policy/yaml/node.ts';
 import { isNamed, type ObjectName, parseObjectName } from './object-name.ts';
@@ -33,7 +33,7 @@ function creatable({ policies }: Cast, name: ObjectName): KindRef[] {
     });
 }
 
-export const namespaceRef = (name: string): ObjectRef => ({ apiVersion: 'v1', kind: 'Namespace', name });
+export const namespaceRef = (name: string): ObjectRef => ({ ...NAMESPACE_KIND, name });
 
 export function findObject(cast: Cast, node: YamlNode | undefined, report: Report): ObjectRef | undefined {
   if (node?.type !== 'scalar') return undefined;

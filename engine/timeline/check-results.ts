@@ -1,5 +1,5 @@
 import type { Change, Result } from '../plan/outcome.ts';
-import { describeRef, groupOf, type ObjectRef, objectKey } from '../policy/object.ts';
+import { describeRef, isSameKind, type ObjectRef, objectKey } from '../policy/object.ts';
 import { formatPlace, type Place } from '../policy/problem.ts';
 import type { Expectation, Failure } from './timeline.ts';
 
@@ -7,14 +7,14 @@ import type { Expectation, Failure } from './timeline.ts';
 function isAbout({ policy, object }: Result, { ref, policy: wanted }: Expectation): boolean {
   if ((wanted ?? policy) !== policy) return false;
   if (!ref) return true;
-  if (object?.kind !== ref.kind || groupOf(object.apiVersion) !== groupOf(ref.apiVersion)) return false;
+  if (!object || !isSameKind(object, ref)) return false;
   return object.name === undefined || (object.name === ref.name && object.namespace === ref.namespace);
 }
 
 const meets = ({ state, code }: Result, it: Expectation): boolean =>
   (it.state ?? state) === state && (it.code ?? code) === code;
 
-export const describeResult = ({ policy, object, state, code, reason }: Result): string =>
+const describeResult = ({ policy, object, state, code, reason }: Result): string =>
   `${policy}${object ? ` on ${describeRef(object)}` : ''} is ${state} (${code}): ${reason}`;
 
 export function checkStates(it: Expectation, results: readonly Result[]): Failure[] {

@@ -9,8 +9,9 @@ interface Reading {
 }
 
 /**
- * Answers `now` for conditions and inputs in the planner's stead, and notes what they came to. Asking those alone at
- * each tick costs a fraction of a replan. What it does not cover reads the planner's clock, and wakes the planner.
+ * Lets quiet ticks of the clock pass without a replan. `observe` wraps a policy's conditions and inputs so that they take
+ * `now` from here, unseen by the planner, and each result is remembered. At a tick, `differAt` evaluates just those
+ * again. A patch or query that reads `now` itself is not wrapped, so the planner asks to be woken for it as usual.
  */
 export class ClockReaders {
   #readings: Reading[] = [];
@@ -27,7 +28,7 @@ export class ClockReaders {
     this.#readings = [];
   }
 
-  /** Whether any of them could come to something else at that time. */
+  /** Whether a remembered evaluation could have another result at that time. */
   differAt(time: number): boolean {
     const now = new Date(time);
     return this.#readings.some(({ part, variables, result }) => {

@@ -1,5 +1,5 @@
 import { STATES } from '../plan/outcome.ts';
-import { API_VERSION, duration, METADATA, NAME } from '../policy/definition.ts';
+import { documentShape, duration, METADATA, NAME } from '../policy/definition.ts';
 import type { FieldsShape, Shape } from '../policy/shape.ts';
 import { parseTime } from '../policy/time.ts';
 import { parseObjectName } from './object-name.ts';
@@ -153,23 +153,19 @@ const SPEC: FieldsShape = {
   },
 };
 
-export const POLICY_TEST: Shape = {
-  type: 'fields',
-  description: 'A timeline: things happen, time passes, and the policies must answer as expected.',
-  required: ['apiVersion', 'kind', 'metadata', 'spec'],
-  mistakes: Object.fromEntries(Object.keys(SPEC.fields).map((name) => [name, 'Indent it under spec.'])),
+const TEST_METADATA: FieldsShape = {
+  ...METADATA,
+  example: '{name: pauses-and-resumes}',
+  mistakes: {},
   fields: {
-    apiVersion: { type: 'enum', values: [API_VERSION] },
-    kind: { type: 'enum', values: ['PolicyTest'] },
-    metadata: {
-      ...METADATA,
-      example: '{name: pauses-and-resumes}',
-      mistakes: {},
-      fields: {
-        ...METADATA.fields,
-        name: { type: 'text', description: 'What the test shows. Unique in its file.', example: 'pauses-and-resumes' },
-      },
-    },
-    spec: SPEC,
+    ...METADATA.fields,
+    name: { type: 'text', description: 'What the test shows. Unique in its file.', example: 'pauses-and-resumes' },
   },
 };
+
+export const POLICY_TEST = documentShape(
+  'PolicyTest',
+  'A timeline: things happen, time passes, and the policies must answer as expected.',
+  TEST_METADATA,
+  SPEC,
+);

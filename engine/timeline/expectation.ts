@@ -1,3 +1,4 @@
+import { ExpressionError } from '../expression/expression.ts';
 import { compileJsonPath } from '../expression/jsonpath.ts';
 import { didYouMean } from '../expression/nearest.ts';
 import { type KindRef, objectKey } from '../policy/object.ts';
@@ -70,7 +71,7 @@ function pathsOf(node: YamlNode, kind: KindRef, report: Report): Expectation['pa
       const path = compileJsonPath(key.type === 'scalar' ? key.text : '');
       return [{ path, place, value: (value && fieldValue(value, kind, path.prefix)) ?? undefined }];
     } catch (error) {
-      if (!(error instanceof Error)) throw error;
+      if (!(error instanceof ExpressionError)) throw error;
       report({ code: 'invalid-path', message: error.message, hint: 'For example: $.spec.replicas', place });
       return [];
     }

@@ -20,6 +20,3 @@ export function isNamed(ref: Partial<ObjectRef>, { kind, group, namespace, name 
   const inGroup = group === undefined || group === groupOf(ref.apiVersion ?? '');
   return ref.kind === kind && ref.name === name && ref.namespace === namespace && inGroup;
 }
-
-export const describeName = ({ kind, group, namespace, name }: ObjectName): string =>
-  `${kind}${group ? `.${group}` : ''} ${namespace ? `${namespace}/` : ''}${name}`;

@@ -31,6 +31,7 @@ export async function removeObject(stage: Stage, ref: ObjectRef): Promise<void> 
   }
 }
 
+/** Does for an object that is being deleted what its controllers would, since a test may have none. */
 async function hasten({ cluster, real }: Stage, ref: ObjectRef, object: KubeObject): Promise<void> {
   // The finalizer of a CRD deletes its objects.
   if (object.metadata.finalizers && ref.kind !== 'CustomResourceDefinition') {

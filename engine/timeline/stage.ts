@@ -1,7 +1,15 @@
 import { type Cluster, ClusterError, hasFailed } from '../cluster/cluster.ts';
 import { isMap } from '../expression/json.ts';
 import { parseSelector } from '../expression/selector.ts';
-import { describeRef, type KubeObject, type Need, type ObjectRef, objectKey, refOf } from '../policy/object.ts';
+import {
+  describeRef,
+  type KubeObject,
+  NAMESPACE_KIND,
+  type Need,
+  type ObjectRef,
+  objectKey,
+  refOf,
+} from '../policy/object.ts';
 import { namespaceRef } from './cast.ts';
 
 /** The part of a cluster that belongs to one test. */
@@ -20,8 +28,7 @@ export const isNamespace = ({ apiVersion, kind }: Need): boolean => apiVersion =
 
 /** As the server labels every Namespace. */
 export const bareNamespace = (name: string): KubeObject => ({
-  apiVersion: 'v1',
-  kind: 'Namespace',
+  ...NAMESPACE_KIND,
   metadata: { name, labels: { 'kubernetes.io/metadata.name': name } },
 });
 

@@ -33,6 +33,7 @@ export class World {
   #policies: readonly Policy[];
   readonly #sources = new Map<string, Source>();
   #happened: Happenings = { changes: [], results: [], errors: new Map() };
+  /** Whether the policies have been applied since the last action. */
   #isSettled = false;
 
   constructor(
