@@ -9,6 +9,8 @@ import type { Victory } from './election.ts';
 import { type Feed, type FeedOptions, followPolicies } from './feed/feed.ts';
 import { relayRef } from './feed/relay.ts';
 import { Keeper, type KeeperSettings } from './keeper.ts';
+import { keepKeyStored } from './key.ts';
+import { atMost } from './pace.ts';
 import { keepWatching, type Mirror } from './watch.ts';
 
 export interface TermSettings
@@ -24,6 +26,9 @@ export interface Term {
   keeper: Keeper;
   feed: Feed;
 }
+
+/** How long the end of a term waits for the last look at the key. */
+const LAST_LOOK_MS = 2000;
 
 /** Follows git and the cluster until the Lease is lost or `signal` aborts. All that it knew goes with it. */
 export async function lead(settings: TermSettings, victory: Victory, onStart: (term: Term) => void): Promise<void> {
@@ -58,6 +63,7 @@ export async function lead(settings: TermSettings, victory: Victory, onStart: (t
     timeoutMs: settings.watchTimeoutMs,
     signal,
   }).done.catch(onBug);
+  const keyKept = keepKeyStored({ ...settings, key, tenure, everyMs: settings.watchTimeoutMs, signal }).catch(onBug);
   onStart({ since: Date.now(), keeper, feed });
 
   const causes = [settings.signal, tenure.signal];
@@ -65,7 +71,7 @@ export async function lead(settings: TermSettings, victory: Victory, onStart: (t
   if (causes.some(({ aborted }) => aborted)) end();
   if (!signal.aborted) await once(signal, 'abort');
   for (const cause of causes) cause.removeEventListener('abort', end);
-  await keeper.stop();
+  await Promise.all([keeper.stop(), atMost(LAST_LOOK_MS, keyKept)]);
   if (bug) throw bug.error;
 }
 

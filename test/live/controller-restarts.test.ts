@@ -1,7 +1,7 @@
 import * as assert from 'uvu/assert';
 import { DEPLOY, folderOf, manifests } from '../manifests/printing.ts';
 import { liveSuite } from '../support/live.ts';
-import { controlled, killEngines } from './controller-scene.ts';
+import { controlled, killEngines, undone } from './controller-scene.ts';
 
 const test = liveSuite('what run leaves for later');
 test.after.each(killEngines);
@@ -40,6 +40,43 @@ test('a new key is warned of, and is not said to be missing', async ({ server })
   const engine = await it.run([it.switched()]);
   await engine.logged('made a new key');
   assert.match((await engine.states('error')).results[0].reason, 'key has changed');
+});
+
+test('a key that is deleted under a leader is put back, so that its records outlast a restart', async ({ server }) => {
+  const { it, key } = await holding(server);
+  const { data } = await server.get(key);
+  const engine = await it.run([it.switched()], '--watch-timeout=1s');
+  await engine.states('held');
+  await server.delete(key);
+  await engine.logged('put the key back');
+  assert.equal((await server.get(key)).data, data);
+  await engine.stop();
+
+  // This leader stops long before its first regular look.
+  const next = await it.run([it.switched()], '--watch-timeout=1h');
+  await next.states('held');
+  await server.delete(key);
+  await next.stop();
+  assert.equal((await server.get(key)).data, data);
+
+  await it.turnOff();
+  await it.run([it.switched()]);
+  await undone(server, it.original);
+});
+
+test('another key in the Secret is warned of once, and left there', async ({ server }) => {
+  const { it, key } = await holding(server);
+  const engine = await it.run([it.switched()], '--watch-timeout=1s');
+  await engine.states('held');
+  const data = { key: btoa('the key from an older backup') };
+  await server.patch(key, { data });
+  await engine.logged('cannot keep the key stored');
+  await engine.stop();
+  assert.equal(
+    engine.logs('cannot keep the key stored').map(({ problem }) => problem.code),
+    ['key-differs'],
+  );
+  assert.equal((await server.get(key)).data, data);
 });
 
 test('new manifests keep the rights on the inputs of the commit in force', async ({ server }) => {

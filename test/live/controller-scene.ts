@@ -5,7 +5,7 @@ import { startWhilst } from '../support/command.ts';
 import { eventually } from '../support/eventually.ts';
 import { createRepo, tempFolder, writeFiles } from '../support/git-repo.ts';
 import { startGitServer } from '../support/git-server.ts';
-import { configMap, NEW, simple } from './scene.ts';
+import { configMap, essence, NEW, simple } from './scene.ts';
 
 const SECRET = 'a shared secret';
 const running = new Set<ReturnType<typeof startWhilst>>();
@@ -118,6 +118,12 @@ export async function controlled(server) {
     },
   };
 }
+
+export const undone = (server, original) =>
+  eventually('an exact undo', async () => {
+    const now = essence(await server.get(original));
+    return now.ours.length === 0 && JSON.stringify(now) === JSON.stringify(essence(original));
+  });
 
 const byVersion = (a, b) => a.metadata.resourceVersion - b.metadata.resourceVersion;
 

@@ -1,18 +1,13 @@
 import * as assert from 'uvu/assert';
 import { eventually } from '../support/eventually.ts';
 import { liveSuite } from '../support/live.ts';
-import { controlled, gate, killEngines, refusal } from './controller-scene.ts';
+import { controlled, gate, killEngines, refusal, undone } from './controller-scene.ts';
 import { configMap, deployment, essence } from './scene.ts';
 
 const test = liveSuite('run');
 test.after.each(killEngines);
 
 const BRISK = '--lease-duration=6s';
-const undone = (server, original) =>
-  eventually('an exact undo', async () => {
-    const now = essence(await server.get(original));
-    return now.ours.length === 0 && JSON.stringify(now) === JSON.stringify(essence(original));
-  });
 
 test('a push, a force-push and a rename take effect on a webhook, and each write is logged', async ({ server }) => {
   const it = await controlled(server);
