@@ -1,10 +1,7 @@
 import pLimit from 'p-limit';
-import { combined } from '../plan/changes.ts';
-import { orderId } from '../plan/create/workshop.ts';
-import type { Change, Result } from '../plan/outcome.ts';
-import { type Planner, sortPlan } from '../plan/planner.ts';
-import { type KubeObject, objectKey } from '../policy/object.ts';
+import type { KubeObject } from '../policy/object.ts';
 import { type Problem, ProblemError } from '../policy/problem.ts';
+import { Ledger, reportOf } from './apply-report.ts';
 import { awaitNewKinds } from './create.ts';
 import { DEFAULT_CONCURRENCY } from './defaults.ts';
 import type { Home } from './home.ts';
@@ -53,7 +50,7 @@ async function applyUnderLease(options: ApplyOptions, home: Home): Promise<Repor
     : strayOwnership(planner);
   const missing = missingEntries(planner, inventory.entries);
   if (planner.pending.size + untidy.length + missing.length === 0 && !seen.holder)
-    return reportOf(options, found, new Log());
+    return reportOf(options, found, new Ledger());
 
   const tenure = await takeLease(home, seen, identityFor(options.releasing ? 'release' : 'apply'));
   if (!tenure) return undefined;
@@ -63,25 +60,6 @@ async function applyUnderLease(options: ApplyOptions, home: Home): Promise<Repor
     return await writeAll(options, found, { tenure, inventory, untidy });
   } finally {
     await tenure.end();
-  }
-}
-
-/** What has been written so far. */
-class Log {
-  readonly changes: Change[] = [];
-  readonly problems: Problem[] = [];
-  /** The results that each object's last write was made for. */
-  readonly results = new Map<string, Result[]>();
-
-  /** An object that is patched again has one change. */
-  note(id: string, change: Change): void {
-    const isPlain = ({ action, left }: Change) => action === 'patch' && !left;
-    const at = this.results.has(id)
-      ? this.changes.findLastIndex((it) => objectKey(it.object) === objectKey(change.object))
-      : -1;
-    const earlier = this.changes[at];
-    if (earlier && isPlain(earlier) && isPlain(change)) this.changes[at] = combined(earlier, change);
-    else this.changes.push(change);
   }
 }
 
@@ -99,7 +77,7 @@ async function writeAll(
   { tenure, inventory, untidy = [] }: Live = {},
 ): Promise<Report> {
   const { planner, now } = found;
-  const log = new Log();
+  const ledger = new Ledger();
   const planned = planner.pending.size;
   const loop: WriteLoop = new WriteLoop({
     planner,
@@ -111,11 +89,10 @@ async function writeAll(
     signal: tenure?.signal,
     check: tenure?.check,
     mayStart: () => !options.signal?.aborted,
-    onProblem: (problem) => log.problems.push(problem),
+    onProblem: (problem) => ledger.problems.push(problem),
     onWritten(id, { change }, outcome) {
-      log.note(id, change);
-      log.results.set(id, [...(outcome?.results ?? []), ...(log.results.get(id) ?? [])]);
-      const done = log.results.size;
+      ledger.note(id, change, outcome?.results);
+      const done = ledger.results.size;
       options.onProgress?.({ doing: 'writing', done, total: Math.max(done, planned) });
     },
   });
@@ -125,15 +102,15 @@ async function writeAll(
     do {
       loop.pump();
       await loop.idle();
-      await awaitNewKinds(planner, options.cluster, log.changes);
+      await awaitNewKinds(planner, options.cluster, ledger.changes);
     } while (!isStopped() && (await found.fetchMissing()));
     if (!isStopped()) await inventory?.drop((entry) => isUnused(planner, entry));
   } catch (error) {
-    if (error instanceof ProblemError) log.problems.push(error.problem);
+    if (error instanceof ProblemError) ledger.problems.push(error.problem);
     else if (!isStopped()) throw error;
   }
-  if (isStopped()) log.problems.push(interruption(tenure, planner.pending.size));
-  return reportOf(options, found, log);
+  if (isStopped()) ledger.problems.push(interruption(tenure, planner.pending.size));
+  return reportOf(options, found, ledger);
 }
 
 function interruption(tenure: Tenure | undefined, left: number): Problem {
@@ -143,36 +120,5 @@ function interruption(tenure: Tenure | undefined, left: number): Problem {
     code,
     message: `${message}; objects left to write: ${left}`,
     hint: 'run the command again; what was written is on record',
-  };
-}
-
-/** The planner's result tells how things stand once the write is made. An apply that was stopped has not made them all. */
-function unlessUnwritten({ pending }: Planner, result: Result): Result {
-  const { policy, object, state } = result;
-  const ref = { ...object, name: object.name ?? '' };
-  const write = pending.get(objectKey(ref)) ?? pending.get(orderId(ref));
-  if (!write?.change.policies.includes(policy)) return result;
-  return { policy, object, state: 'waiting', code: 'not-written', reason: `apply stopped before this became ${state}` };
-}
-
-function reportOf(options: ApplyOptions, { planner, problems }: Survey, log: Log): Report {
-  const results = planner.plan().results.map((result) => unlessUnwritten(planner, result));
-  // A policy that has let go of an object that it does not target has no result there any more.
-  const pairKey = ({ policy, object }: Result) => `${policy} ${objectKey({ name: '', ...object })}`;
-  const named = new Set(log.results.size > 0 ? results.map(pairKey) : []);
-  for (const result of [...log.results.values()].flat()) {
-    if (!named.has(pairKey(result))) results.push(result);
-    else if (result.leftItems) {
-      // Only the record knew of them, and it is gone.
-      const at = results.findIndex((it) => it.state === result.state && pairKey(it) === pairKey(result));
-      if (at >= 0) results[at] = result;
-    }
-    named.add(pairKey(result));
-  }
-  return {
-    version: 1,
-    revision: options.revision ?? null,
-    ...sortPlan({ changes: log.changes, results }),
-    problems: [...problems(), ...log.problems],
   };
 }
