@@ -1,5 +1,6 @@
-import { groupOf, type KubeObject, type Need, type ObjectRef, objectKey, refOf } from '../policy/object.ts';
+import { groupKind, type KubeObject, type Need, type ObjectRef, objectKey, refOf } from '../policy/object.ts';
 import { type Cluster, ClusterError, type RequestOptions } from './cluster.ts';
+import { collect } from './collect.ts';
 import { applyMergePatch, mergePatchBetween } from './merge-patch.ts';
 import { type SavedCluster, savedCluster } from './saved/cluster.ts';
 import { isNote } from './saved/coverage.ts';
@@ -50,14 +51,8 @@ export async function assume(
 }
 
 /** A list, since a plan may have no right to `get`. */
-async function namesakes(cluster: Cluster, ref: ObjectRef, options?: RequestOptions): Promise<KubeObject[]> {
-  let found: KubeObject[] = [];
-  const take = (objects: KubeObject[], first: boolean) => {
-    found = first ? objects : [...found, ...objects];
-  };
-  await cluster.list(ref, take, options);
-  return found;
-}
+const namesakes = (cluster: Cluster, ref: ObjectRef, options?: RequestOptions): Promise<KubeObject[]> =>
+  collect(cluster, ref, (page) => page, options);
 
 const refuse = () => Promise.reject(new ClusterError('refused', { message: 'what is assumed cannot be written to' }));
 const READ_ONLY = { patch: refuse, create: refuse, delete: refuse };
@@ -70,7 +65,7 @@ export function withReplacements(cluster: Cluster, replacements: readonly Replac
     const isWithin = withinNeed(need);
     const objects: KubeObject[] = [];
     for (const { ref, before, after } of replacements) {
-      if (!after || ref.kind !== need.kind || groupOf(ref.apiVersion) !== groupOf(need.apiVersion)) continue;
+      if (!after || groupKind(ref) !== groupKind(need)) continue;
       if (!isWithin(after)) continue;
       const { apiVersion } = need;
       // Only the server can convert an object, so the same difference is laid over the version that it serves.

@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import { ClusterError } from '../cluster/cluster.ts';
+import { collect } from '../cluster/collect.ts';
 import { parseSelector } from '../expression/selector.ts';
 import { holdsBeyondMetadata, type Lenses } from '../plan/lens.ts';
 import { inScope, passes } from '../plan/lookup.ts';
@@ -35,7 +36,7 @@ export interface MirrorSettings {
 interface Watch {
   need: Need;
   filter: Filter;
-  /** Of the lens through which its objects were taken in. */
+  /** Identifies the lens through which its objects were taken in. With another lens they must be listed again. */
   signature: string;
   stop: AbortController;
   restart?(cause: ClusterError): void;
@@ -114,13 +115,14 @@ export class Mirrors {
         else this.#put(watch, object);
         this.settings.onChange();
       },
-      lost: (cause, again) => this.#lost(watch, cause, again),
+      lost: (cause, isPassing) => this.#lost(watch, cause, isPassing),
     };
     const { done, restart } = keepWatching(need, mirror, { ...this.settings, signal: watch.stop.signal });
     watch.restart = restart;
     done.catch(this.settings.onBug);
   }
 
+  /** If the object's record reaches beyond what a metadata watch delivers, its kind is watched whole instead. */
   #put({ need, stop }: Watch, object: KubeObject): void {
     const { view } = this.settings;
     if (stop.signal.aborted) return;
@@ -132,6 +134,7 @@ export class Mirrors {
     }
   }
 
+  /** Takes in the need's objects, and looks into those in the view that the list no longer has. */
   async #list(watch: Watch, signal: AbortSignal): Promise<string> {
     const { view, cluster } = this.settings;
     const { need, filter } = watch;
@@ -169,14 +172,14 @@ export class Mirrors {
     this.settings.view.forget(kind);
   }
 
-  #lost(watch: Watch, cause: Problem, again: boolean): void {
+  #lost(watch: Watch, cause: Problem, isPassing: boolean): void {
     const { need } = watch;
     this.#unread.delete(watch);
     const { view, onLost, onChange } = this.settings;
     const known = view.needStatus(need);
     view.setNeed(
       need,
-      again ? cause : { code: 'not-read', message: `its watch is being started again: ${cause.message}` },
+      isPassing ? { code: 'not-read', message: `its watch is being started again: ${cause.message}` } : cause,
     );
     if (cause.code === 'kind-not-served') {
       for (const other of this.#scopes.ofKind(need)) {
@@ -222,11 +225,7 @@ export class Mirrors {
 
   /** A list by name, unlike a get, needs no further right and can leave out all but metadata. */
   async #readOne({ metadataOnly }: Need, ref: ObjectRef, signal: AbortSignal): Promise<KubeObject | undefined> {
-    let found: KubeObject | undefined;
-    const onPage = ([object]: KubeObject[]) => {
-      found ??= object;
-    };
-    await this.settings.cluster.list({ ...ref, metadataOnly }, onPage, { signal });
+    const [found] = await collect(this.settings.cluster, { ...ref, metadataOnly }, (page) => page, { signal });
     return found;
   }
 

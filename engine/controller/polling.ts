@@ -1,5 +1,4 @@
-import type { View } from '../plan/view.ts';
-import { NOT_READ } from '../plan/view.ts';
+import { NOT_READ, type View } from '../plan/view.ts';
 import { unknown } from '../policy/problem.ts';
 import { unknownSource } from '../reconcile/fetch.ts';
 import type { Source, Sources } from '../sources/source.ts';

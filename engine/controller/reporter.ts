@@ -39,10 +39,10 @@ export function reporter(planner: Planner, metrics: Metrics, settings: EventSett
         tally.add(board.of(id), 1);
         for (const result of news) {
           const notice = noticeOfResult(result);
-          const [ref] = notice ? planner.versions(id) : [];
-          const subject = ref && planner.view.get(ref);
           if (!notice) continue;
           log('warn', result.state, { ...result });
+          const [ref] = planner.versions(id);
+          const subject = ref && planner.view.get(ref);
           if (subject) events.post(subject.live, notice);
         }
       }

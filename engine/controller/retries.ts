@@ -17,7 +17,7 @@ export function retries(onDue: (id: string) => void) {
       retry.timer = setTimeout(again, backoff(retry.failures++, FIRST_RETRY_MS, LONGEST_RETRY_MS)).unref();
       failed.set(id, retry);
     },
-    /** The object needs no write. That ends its row, unless it is only because it awaits its retry. */
+    /** The object needs no write. Its failures are forgotten, unless that is only because it awaits its retry. */
     rested(id: string): void {
       if (!failed.get(id)?.timer) failed.delete(id);
     },

@@ -55,7 +55,7 @@ export interface Figures extends Pick<Standing, 'oldestHold' | 'oldestUnevaluabl
   counts: Count[];
 }
 
-/** Where the page reads the rest. */
+/** What the page reads its rows and recent writes from. */
 export interface Books {
   planner: Planner;
   board: Board;

@@ -1,4 +1,4 @@
-import { ClusterError, type LiveCluster, type WatchEvent } from '../cluster/cluster.ts';
+import { ClusterError, hasFailed, type LiveCluster, type WatchEvent } from '../cluster/cluster.ts';
 import type { Need } from '../policy/object.ts';
 import type { Problem } from '../policy/problem.ts';
 import { backoff, pause } from './pace.ts';
@@ -8,8 +8,8 @@ export interface Mirror {
   /** Lists the need, and resolves to the version to watch from. */
   list(signal: AbortSignal): Promise<string>;
   take(event: WatchEvent): void;
-  /** The copy is out of date until the next `list` has resolved. `again` means that the last attempt failed too. */
-  lost(cause: Problem, again: boolean): void;
+  /** The copy is out of date until the next `list` has resolved. `isPassing`: the watch was only cut, after a good list. */
+  lost(cause: Problem, isPassing: boolean): void;
 }
 
 export interface WatchSettings {
@@ -44,19 +44,17 @@ export function keepWatching(need: Need, mirror: Mirror, { cluster, timeoutMs, s
     // After any failure it lists again: only a list proves that nothing was missed.
     for (let failures = 0; !signal.aborted; failures++) {
       attempt = new AbortController();
-      let watching = Number.POSITIVE_INFINITY;
+      let listedAt: number | undefined;
       try {
         const version = await mirror.list(attempt.signal);
-        watching = performance.now();
+        listedAt = performance.now();
         await follow(version, attempt.signal);
       } catch (error) {
         if (signal.aborted) return;
         if (!(error instanceof ClusterError)) throw error;
-        const hasWorked = performance.now() - watching > HEALTHY_MS;
-        if (hasWorked) failures = 0;
-        const isPassing =
-          watching < Number.POSITIVE_INFINITY && failures < 3 && ['unreachable', 'server-error'].includes(error.code);
-        mirror.lost(error.problem, !isPassing);
+        if (listedAt !== undefined && performance.now() - listedAt > HEALTHY_MS) failures = 0;
+        const isPassing = listedAt !== undefined && failures < 3 && hasFailed(error, 'unreachable', 'server-error');
+        mirror.lost(error.problem, isPassing);
         await pause(backoff(failures, 100, LONGEST_RETRY_MS), signal);
       }
     }

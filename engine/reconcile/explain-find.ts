@@ -1,4 +1,5 @@
 import { type Cluster, hasFailed, type LiveCluster } from '../cluster/cluster.ts';
+import { collect } from '../cluster/collect.ts';
 import { resolveKind } from '../cluster/kind-names.ts';
 import { didYouMean } from '../expression/nearest.ts';
 import { describeRef, type KubeObject, type Need, type ObjectRef, refOf } from '../policy/object.ts';
@@ -40,15 +41,11 @@ export async function findObject(
 }
 
 /** For a guess or a hint, so what may not be listed is nothing. */
-async function refsOf(cluster: Cluster, need: Need, signal?: AbortSignal): Promise<ObjectRef[]> {
-  let refs: ObjectRef[] = [];
-  const take = (page: KubeObject[], first: boolean) => {
-    refs = (first ? [] : refs).concat(page.map(refOf));
-  };
-  await cluster.list({ ...need, metadataOnly: true }, take, { signal }).catch((error) => {
+function refsOf(cluster: Cluster, need: Need, signal?: AbortSignal): Promise<ObjectRef[]> {
+  return collect(cluster, { ...need, metadataOnly: true }, (page) => page.map(refOf), { signal }).catch((error) => {
     if (!hasFailed(error, 'forbidden')) throw error;
+    return [];
   });
-  return refs;
 }
 
 function namespaceHint(namesakes: readonly ObjectRef[]): string | undefined {

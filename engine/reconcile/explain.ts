@@ -2,7 +2,7 @@ import { ClusterError } from '../cluster/cluster.ts';
 import { type Reasoning, reasoningOf } from '../plan/explain.ts';
 import { type Holds, holdsOf } from '../plan/holds.ts';
 import { type Subject, subjectOf } from '../plan/subject.ts';
-import { groupOf, type KindRef, type KubeObject } from '../policy/object.ts';
+import { groupKind, groupOf, type KindRef, type KubeObject } from '../policy/object.ts';
 import type { Policy } from '../policy/policy.ts';
 import { type Problem, ProblemError } from '../policy/problem.ts';
 import { foreignRecords } from '../record/attach.ts';
@@ -81,8 +81,7 @@ function objectOf(options: ExplainOptions): Promise<KubeObject> {
   });
 }
 
-const isSameKind = (a: KindRef, b: KindRef): boolean =>
-  a.kind === b.kind && groupOf(a.apiVersion) === groupOf(b.apiVersion);
+const isSameKind = (a: KindRef, b: KindRef): boolean => groupKind(a) === groupKind(b);
 
 /** The object in another version of its API or, if it cannot be had so, as it is. */
 async function inVersion(

@@ -1,7 +1,8 @@
 import { ClusterError } from '../cluster/cluster.ts';
+import { collect } from '../cluster/collect.ts';
 import { heldNeed, writtenBy } from '../plan/needs.ts';
 import type { Planner } from '../plan/planner.ts';
-import { groupKind, type KubeObject, kindKey, needKey, type ObjectRef, refOf } from '../policy/object.ts';
+import { groupKind, type KubeObject, needKey, type ObjectRef, refOf } from '../policy/object.ts';
 import { readRecord } from '../record/attach.ts';
 import { hasOwnership, withoutStaleOwnership } from '../record/ownership.ts';
 import { type Entry, entryOf } from './inventory.ts';
@@ -32,16 +33,11 @@ export async function abandonedOwnership(reader: Writer, entries: readonly Entry
     const { record, fault } = readRecord(object, instance);
     return !fault && !record?.created && withoutStaleOwnership(object, instance.name, record);
   };
+  const abandonedIn = (page: KubeObject[]) => page.filter(isAbandoned).map(refOf);
   const found: KubeObject[] = [];
   for (const entry of entries) {
-    const refs: ObjectRef[] = [];
     try {
-      await cluster.list(
-        { ...entry, metadataOnly: true },
-        (page) => refs.push(...page.filter(isAbandoned).map(refOf)),
-        reader,
-      );
-      for (const ref of refs) {
+      for (const ref of await collect(cluster, { ...entry, metadataOnly: true }, abandonedIn, reader)) {
         const object = await cluster.get(ref, reader);
         if (object) found.push(object);
       }
@@ -74,10 +70,5 @@ export function missingEntries({ view, policySet }: Planner, entries: readonly E
 export function isUnused({ view, policySet }: Planner, entry: Entry): boolean {
   if (policySet.policies.flatMap(writtenBy).some((need) => needKey(entryOf(need)) === needKey(entry))) return false;
   if (view.needStatus(heldNeed(entry, view.instance.name)) !== null) return false;
-  return ![...view.recorded()].some(
-    ({ ref }) =>
-      kindKey(ref) === kindKey(entry) &&
-      (entry.namespace ?? ref.namespace) === ref.namespace &&
-      (entry.name ?? ref.name) === ref.name,
-  );
+  return ![...view.recorded()].some(({ ref }) => ref.apiVersion === entry.apiVersion && covers(entry, ref));
 }

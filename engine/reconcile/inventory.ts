@@ -1,6 +1,6 @@
 import { hasFailed } from '../cluster/cluster.ts';
 import { compareText, isMap, type Json } from '../expression/json.ts';
-import { describeRef, type KubeObject, type Need, needKey } from '../policy/object.ts';
+import { describeRef, type KubeObject, type Need, needKey, refOf } from '../policy/object.ts';
 import { ProblemError } from '../policy/problem.ts';
 import { valueAt } from '../record/edit.ts';
 import { type Home, inventoryRef, store } from './home.ts';
@@ -18,9 +18,9 @@ const isEntry = (entry: Json): boolean =>
   isMap(entry) &&
   [entry.apiVersion, entry.kind, entry.namespace ?? '', entry.name ?? ''].every((part) => typeof part === 'string');
 
-export function parseInventory(configMap: KubeObject | undefined): Entry[] {
+function parseInventory(configMap: KubeObject | undefined): Entry[] {
   if (!configMap) return [];
-  const where = describeRef({ ...configMap.metadata, ...configMap });
+  const where = describeRef(refOf(configMap));
   let json: Json = null;
   try {
     json = JSON.parse(String(valueAt(configMap, ['data', KEY])));

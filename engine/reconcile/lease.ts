@@ -7,7 +7,8 @@ import { ProblemError } from '../policy/problem.ts';
 import { valueAt } from '../record/edit.ts';
 import { type Home, leaseRef, store } from './home.ts';
 
-export const LEASE_SECONDS = 15;
+/** How long the Lease of `apply` and `release` lasts, and one that names no duration. */
+const LEASE_SECONDS = 15;
 
 /** The Lease as it was last seen. */
 export interface Sighting {

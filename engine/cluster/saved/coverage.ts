@@ -116,7 +116,7 @@ export function gapIn({ lists }: Coverage, need: Need): ClusterError | undefined
   return failure ? new ClusterError(failure.code as FailureCode, failure) : notCovered(need);
 }
 
-export function notCovered({ apiVersion, kind, namespace, name, selector }: Need): ClusterError {
+function notCovered({ apiVersion, kind, namespace, name, selector }: Need): ClusterError {
   const scope = [name && `named ${name}`, namespace && `in ${namespace}`, selector && `with ${selector}`];
   const what = [scope.some(Boolean) ? `${kind} objects` : `all ${kind} objects`, ...scope].filter(Boolean).join(' ');
   return new ClusterError('not-in-snapshot', {

@@ -90,10 +90,7 @@ export function followPolicies(options: FeedOptions): Feed {
 
   async function start(): Promise<void> {
     if (commitStatus) statuses = (await import('./statuses.ts')).postStatuses(options, commitStatus);
-    const posting = statuses?.done.catch((error) => {
-      if (!signal.aborted) throw error;
-    });
-    await Promise.all([follow(), posting]);
+    await Promise.all([follow(), statuses?.done]);
   }
 
   const done = start().catch((error) => {

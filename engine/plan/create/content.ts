@@ -47,7 +47,8 @@ export function contentKey(it: Content, wanted?: Wanted): string {
   return entries.sort(compareText).join('\n');
 }
 
-export interface Step {
+/** The object and its record's fields as they are to be, and the paths at which the object has `changed` for that. */
+export interface Draft {
   object: KubeObject;
   fields: Field[];
   changed: Path[];
@@ -57,8 +58,8 @@ export interface Step {
 }
 
 /** Brings the object in step with `wishes`. With `yields`, it overwrites nothing that somebody else set. */
-export function step(it: Content, wishes: readonly Wish[], yields: boolean, now: number): Step {
-  const work: Step = { object: it.object, fields: [], changed: [] };
+export function bringInStep(it: Content, wishes: readonly Wish[], yields: boolean, now: number): Draft {
+  const work: Draft = { object: it.object, fields: [], changed: [] };
   const recorded = new Map(it.fields.map((field) => [pathId(field.path), field]));
   const changed = new Set(changedFields(it));
   drop(work, it.fields, wishes, changed);
@@ -99,7 +100,7 @@ export function step(it: Content, wishes: readonly Wish[], yields: boolean, now:
 }
 
 /** Removes the fields that the manifest no longer has, unless somebody has changed them. */
-function drop(work: Step, fields: readonly Field[], wishes: readonly Wish[], changed: ReadonlySet<Field>): void {
+function drop(work: Draft, fields: readonly Field[], wishes: readonly Wish[], changed: ReadonlySet<Field>): void {
   const wished = new Set(wishes.map(({ path }) => pathId(path)));
   for (const field of fields) {
     const part = !wished.has(pathId(field.path)) && !changed.has(field) && droppedPart(field, wishes, [...changed]);
@@ -109,7 +110,7 @@ function drop(work: Step, fields: readonly Field[], wishes: readonly Wish[], cha
   }
 }
 
-function put(work: Step, path: Path, value: Parameters<typeof withValue>[2]): void {
+function put(work: Draft, path: Path, value: Parameters<typeof withValue>[2]): void {
   work.object = withValue(work.object, path, value);
   work.changed.push(path);
 }

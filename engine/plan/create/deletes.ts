@@ -16,6 +16,7 @@ const isUndecided = ({ state }: Status): boolean => state === 'error' || state =
 
 /** Holds back every delete while there are more than a person would expect. */
 export class DeleteGuard {
+  /** The orders whose delete is called for. */
   readonly wanted = new Set<string>();
   readonly #started = new Map<string, number>();
   /** Held back, and not known to be unwanted since. */
@@ -38,7 +39,7 @@ export class DeleteGuard {
     this.#started.delete(id);
   }
 
-  /** Counts again, and tells whether that changes what `apply` does. Time alone never lets a delete through. */
+  /** Counts again, and tells whether that changes what `this.apply` gives. Time alone never lets a delete through. */
   review({ maxDeletes: most = DEFAULT_MAX_DELETES, latchDeletes }: DeleteLimit, now: number): boolean {
     const before = this.#verdict;
     const isLatched = this.#latched.size > 0;
@@ -51,6 +52,7 @@ export class DeleteGuard {
     return before?.reason !== this.#verdict?.reason;
   }
 
+  /** The outcome, or an error in its place if its delete is held back. */
   apply(outcome: Outcome | undefined): Outcome | undefined {
     const verdict = this.#verdict;
     if (!verdict || outcome?.write?.change.action !== 'delete') return outcome;

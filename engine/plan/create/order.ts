@@ -1,4 +1,4 @@
-import { describeRef, type Need, type ObjectRef } from '../../policy/object.ts';
+import { describeRef, groupOf, type Need, type ObjectRef } from '../../policy/object.ts';
 import type { Wanted } from '../../policy/policy.ts';
 import type { Problem } from '../../policy/problem.ts';
 import { valueAt } from '../../record/edit.ts';
@@ -45,6 +45,7 @@ export interface Settled extends Pick<Order, 'standings' | 'outcome'> {
   topics: string[];
 }
 
+/** Two writes with the same key ask the same of the server. */
 export const writeKey = ({ change, record }: Write): string =>
   `${change.action} ${record?.fields.map(({ asked }) => asked)}`;
 
@@ -101,7 +102,7 @@ function gateOf(
   const cause =
     statusOfNeed(need.name ? need : heldNeed(need, instance.name)) ??
     (need.name || subject?.record?.created ? null : statusOfNeed(ref, true));
-  const kind = kindTopic(ref.apiVersion.split('/')[0] ?? '', ref.kind);
+  const kind = kindTopic(groupOf(ref.apiVersion), ref.kind);
   if (cause) topics.push(kind);
   if (cause && !(cause.code === 'kind-not-served' && around.isComing(kind))) return statusOf(cause);
   if (subject || ref.namespace === undefined) return cause ? 'later' : undefined;

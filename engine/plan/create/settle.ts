@@ -10,7 +10,7 @@ import { IGNORED } from '../evaluate.ts';
 import { type Change, type Status, statusOf, type Write } from '../outcome.ts';
 import type { Occasion } from '../settle.ts';
 import { isIgnored, type Subject } from '../subject.ts';
-import { type Content, changedFields, contentOf, type Step, shellOf, step } from './content.ts';
+import { bringInStep, type Content, changedFields, contentOf, type Draft, shellOf } from './content.ts';
 import { contestObject } from './contest.ts';
 import type { Maker } from './makers.ts';
 
@@ -83,7 +83,7 @@ export function settleCreated(it: Case, makers: readonly Maker[]): Settlement {
     return { statuses: refusals, write: letGo(content, active, isTaken ? 'handed-over' : isKept ? 'kept' : undefined) };
   }
   const work = lead?.wanted
-    ? step(
+    ? bringInStep(
         content,
         lead.wanted.wishes,
         holders.every((maker) => overwrite(maker) === 'never'),
@@ -122,7 +122,7 @@ function letGo({ object }: Content, makers: readonly Maker[], left: Change['left
 function keepInStep(
   it: Case,
   { object: live }: Content,
-  work: Step,
+  work: Draft,
   makers: readonly Maker[],
   holders: readonly Maker[],
 ): Write | undefined {
@@ -132,7 +132,7 @@ function keepInStep(
     created: true,
     holders: namesOf(holders).flatMap(
       (name) =>
-        holderOf(
+        asHolder(
           it,
           holders.filter((maker) => maker.name === name),
           stamp,
@@ -161,7 +161,7 @@ function keepInStep(
 }
 
 /** One policy's makers as a holder. Without `stamp` it has the commit that it had, so that a new commit alone is no change. */
-function holderOf({ holders, now, commit }: Case, makers: readonly Maker[], stamp: boolean): Holder | undefined {
+function asHolder({ holders, now, commit }: Case, makers: readonly Maker[], stamp: boolean): Holder | undefined {
   const old = holders.find(({ policy }) => policy === makers[0]?.name);
   const policy = makers.find(({ stance }) => stance === 'want')?.policy;
   const listed = makers.flatMap(({ target }) => target ?? []);

@@ -19,6 +19,7 @@ export const orderId = (ref: ObjectRef): string => `created ${objectKey(ref)}`;
 const targetTopic = (target: string): string => `target ${target}`;
 const policyTopic = (name: string): string => `policy ${name}`;
 const isNamespace = (ref: ObjectRef): boolean => kindKey(ref) === kindKey(NAMESPACES);
+/** Other created objects may have to wait for it. */
 const isFoundation = (ref: ObjectRef): boolean => isNamespace(ref) || ref.kind === 'CustomResourceDefinition';
 
 /** The part of the planner that looks after created objects: who wants each, and what is to be done about it. */
@@ -65,6 +66,7 @@ export class Workshop {
     }
   }
 
+  /** An object in the view has come, changed or gone. */
   hear({ ref, record }: Subject): void {
     if (record?.created) this.#order(ref).ref = ref;
     const order = this.#orders.get(orderId(ref));
@@ -114,11 +116,12 @@ export class Workshop {
     return mostTelling(statuses.sort((a, b) => (a.reason < b.reason ? -1 : 1)));
   }
 
+  /** The write is on its way, so a delete counts against the limit from now on. */
   start(id: string, write: Write, now: number): void {
     if (write.change.action === 'delete') this.#deletes.start(id, now);
   }
 
-  /** With no cause, it forgives. */
+  /** The order's write has failed. With no cause, it may be tried again. */
   fail(id: string, cause: Problem | undefined): void {
     const order = this.#orders.get(id);
     if (!order) return;
