@@ -1,6 +1,8 @@
 import { kindKey } from '../policy/object.ts';
-import type { ClusterQuery, Filter, Policy } from '../policy/policy.ts';
+import type { ClusterQuery, Policy } from '../policy/policy.ts';
 import type { Problem } from '../policy/problem.ts';
+import type { Dossier } from './dossier.ts';
+import type { Setting } from './evaluate.ts';
 import { PolicyInputs } from './inputs.ts';
 import { causeOf, inScope, likelyMatches, mayPass } from './lookup.ts';
 import { literalFilter } from './needs.ts';
@@ -9,13 +11,15 @@ import { Queue } from './queue.ts';
 import type { Read, Reader, Readers } from './reads.ts';
 import { isVisible, NO_TARGET, type Subject } from './subject.ts';
 import type { View } from './view.ts';
+import { Condition } from './why.ts';
 
 /** One policy, with what is kept of it between plans. */
-export interface Desk {
+export interface Desk extends Setting {
   policy: Policy;
-  /** The target query's. */
-  filter: Filter;
-  inputs: PolicyInputs;
+  /** Its targets are to be looked for again. */
+  isStale: boolean;
+  /** The objects that it is to evaluate. */
+  due: Set<Dossier>;
   queue?: Queue;
   /** Why its targets cannot be listed. */
   cause: Problem | null;
@@ -40,8 +44,13 @@ export function openDesk(policy: Policy, view: View, readers: Readers, earlier: 
     policy,
     filter: policy.target ? literalFilter(policy.target) : { where: [] },
     inputs: new PolicyInputs(policy, view, readers),
+    waitFor: policy.waitFor && new Condition(policy, policy.waitFor),
+    while: policy.while && new Condition(policy, policy.while),
+    isStale: true,
+    due: new Set(),
     queue: policy.maxTargets && new Queue(policy.maxTargets, earlier?.queue),
     cause: null,
+    listing: undefined,
   };
 }
 

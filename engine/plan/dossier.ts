@@ -18,12 +18,11 @@ export class Kept implements Reader {
     readonly verdict: Verdict | undefined,
     readonly reads: readonly Read[],
     private readonly dossier: Dossier,
-    private readonly desk: Desk,
-    private readonly touch: (dossier: Dossier, desk: Desk) => void,
+    readonly desk: Desk,
   ) {}
 
   invalidate(): void {
-    this.touch(this.dossier, this.desk);
+    this.desk.due.add(this.dossier);
   }
 }
 
@@ -31,13 +30,22 @@ export class Kept implements Reader {
 export interface Dossier {
   id: string;
   /** The object in each API version in which it is known: nearly always one. */
-  subjects: Subject[];
-  evaluations: Map<string, Kept>;
+  subjects: readonly Subject[];
+  evaluations: readonly Kept[];
   /** Failed writes, by policy. One counts only while the policy wants the very same thing. */
   failures?: Map<string, { intent: string; cause: Problem }>;
   stuck?: Stuck;
   outcome?: Outcome;
 }
+
+const NONE: readonly never[] = [];
+
+export const openDossier = (id: string, subjects: readonly Subject[] = NONE): Dossier => ({
+  id,
+  subjects,
+  evaluations: NONE,
+  outcome: undefined,
+});
 
 export function intentKey({ intent }: Verdict): string {
   if (intent.type !== 'hold') return `${intent.type} ${intent.type === 'release' && intent.note?.phase}`;
@@ -58,31 +66,38 @@ export function isStuck(dossier: Dossier, { record }: Subject, verdict: Verdict)
   return isRefused || failureOf(dossier, verdict) !== undefined;
 }
 
-/** The verdicts of the source's policies, and of holders that are not in it, by name. */
-export function verdictsOf({ subjects: [subject], evaluations }: Dossier, pruning: Pruning): Verdict[] {
+/** The admitted verdicts of the source's policies, and those of holders that are not in it, by name. */
+export function verdictsOf({ id, subjects, evaluations }: Dossier, pruning: Pruning): Verdict[] {
+  const subject = subjects[0];
   const verdicts: Verdict[] = [];
-  for (const { verdict } of evaluations.values()) if (verdict) verdicts.push(verdict);
-  for (const holder of (subject?.record ?? subject?.claimed)?.holders ?? []) {
-    if (subject && !evaluations.get(holder.policy)?.verdict) verdicts.push(evaluateOrphan(subject, holder, pruning));
+  for (const { verdict, desk } of evaluations) if (verdict) verdicts.push(desk.queue?.apply(id, verdict) ?? verdict);
+  for (const holder of (subject?.record ?? subject?.claimed)?.holders ?? NONE) {
+    const isOrphan = !verdicts.some(({ name }) => name === holder.policy);
+    if (subject && isOrphan) verdicts.push(evaluateOrphan(subject, holder, pruning));
   }
-  return verdicts.sort((a, b) => compareText(a.name, b.name));
+  return verdicts.length > 1 ? verdicts.sort(byName) : verdicts;
 }
 
+const byName = (a: Verdict, b: Verdict): number => compareText(a.name, b.name);
+
 export function settleDossier(dossier: Dossier, admitted: readonly Verdict[], occasion: Occasion): Outcome | undefined {
-  const [first, ...others] = dossier.subjects;
-  if (!first) return undefined;
-  const subject = versionToWrite([first, ...others], admitted);
+  const { subjects, failures } = dossier;
+  const subject = versionToWrite(subjects, admitted);
+  if (!subject) return undefined;
   const { fault } = subject;
   if (admitted.length === 0) return fault && { results: [{ policy: '', object: subject.ref, ...statusOf(fault) }] };
-  const verdicts = admitted.map((verdict) => {
-    const cause = fault ?? failureOf(dossier, verdict);
-    return cause ? { ...verdict, ...failed(cause), audit: false, predecessor: undefined } : verdict;
-  });
+  const verdicts =
+    fault || failures ? admitted.map((it) => unlessFailed(it, fault ?? failureOf(dossier, it))) : admitted;
   const outcome = settleToFit(subject, verdicts, dossier.stuck ? { ...occasion, stuck: dossier.stuck } : occasion);
-  const version = ({ live }: Subject) => live.metadata.resourceVersion;
+  const version = subject.live.metadata.resourceVersion;
   // Policies that read different versions of the object may have seen different moments of it.
-  return others.every((other) => version(other) === version(first)) ? outcome : { ...outcome, write: undefined };
+  return subjects.every(({ live }) => live.metadata.resourceVersion === version)
+    ? outcome
+    : { ...outcome, write: undefined };
 }
+
+const unlessFailed = (verdict: Verdict, cause: Problem | undefined): Verdict =>
+  cause ? { ...verdict, ...failed(cause), audit: false, predecessor: undefined } : verdict;
 
 /** While the record has no room, the policy that adds most to it freezes, so that the others go on. */
 function settleToFit(subject: Subject, verdicts: readonly Verdict[], occasion: Occasion): Outcome {

@@ -12,13 +12,19 @@ import type { Trace } from './reads.ts';
 import { IGNORE, isIgnored, NO_TARGET, type Subject } from './subject.ts';
 import { type Decision, expired, expiryOf, hasExpired, recordedWish, whileFalse, whileTrue } from './timers.ts';
 import { FREEZE, RELEASE, type Verdict } from './verdict.ts';
-import { examine, type Finding } from './why.ts';
+import type { Condition, Finding } from './why.ts';
 import { sameWish, wouldOverwrite } from './wishes.ts';
 
+/** What is kept of one policy from one evaluation to the next. */
 export interface Setting {
   inputs: PolicyInputs;
   /** The target query's filter. */
   filter: Filter;
+  waitFor?: Condition;
+  while?: Condition;
+}
+
+export interface Moment {
   now: number;
   /** Whether a holder's policy has left the source, and its holds are to be released. */
   isGone(policy: string): boolean;
@@ -29,41 +35,38 @@ export interface Evaluation extends Trace {
   verdict?: Verdict;
 }
 
-interface Case extends Omit<Setting, 'filter'> {
+interface Case extends Moment {
+  setting: Setting;
   policy: Policy;
   subject: Subject;
   variables: Variables;
   found: Known<boolean>;
   holder?: Holder;
+  /** Of `while`, once that has been evaluated. */
+  finding?: Finding;
 }
 
 /** The first stage: what one policy wants of one object, with all that this depended on. */
-export function evaluate(subject: Subject, setting: Setting): Evaluation {
+export function evaluate(subject: Subject, setting: Setting, { now, isGone }: Moment): Evaluation {
   const { policy, budget } = setting.inputs;
-  budget.startTarget(setting.now);
-  const variables = new Variables(setting.inputs, subject.value, setting.now);
+  budget.startTarget(now);
+  const variables = new Variables(setting.inputs, subject.value, now);
   const { trace } = variables;
   const found = isFound(subject, setting, variables);
   const record = subject.record ?? subject.claimed;
   const own = holderOf(record, policy.name);
   const matched = found.known && found.value;
-  const renamed = record?.holders.find((old) => old.fingerprint === policy.fingerprint && setting.isGone(old.policy));
+  const renamed = record?.holders.find((old) => old.fingerprint === policy.fingerprint && isGone(old.policy));
   const holder = own ?? renamed;
   const isUntested = !found.known && found.cause.code === OVER_BUDGET.code;
   if (!holder && !matched && !isUntested) return trace;
 
-  const decision = decide({
-    inputs: setting.inputs,
-    now: setting.now,
-    isGone: setting.isGone,
-    policy,
-    subject,
-    variables,
-    found,
-    holder,
-  });
-  const tick = trace.readsNow ? nextTick(setting.now) : undefined;
-  const verdict: Verdict = {
+  const it: Case = { setting, now, isGone, policy, subject, variables, found, holder, finding: undefined };
+  const decision = decide(it);
+  const tick = trace.readsNow ? nextTick(now) : undefined;
+  // Most targets are idle, many for the same reason. Those share one verdict.
+  const shared = !holder && !trace.readsNow && it.finding?.value === false ? it.finding : undefined;
+  const verdict: Verdict = shared?.idle ?? {
     name: policy.name,
     policy,
     matched,
@@ -75,6 +78,7 @@ export function evaluate(subject: Subject, setting: Setting): Evaluation {
     note: decision.note,
     wakeAt: earliest(decision.wakeAt, tick),
   };
+  if (shared) shared.idle = verdict;
   return { reads: trace.reads, readsNow: trace.readsNow, verdict };
 }
 
@@ -137,6 +141,7 @@ function enforce(it: Case): Partial<Verdict> & Decision {
   if (!found.value) return released(NOT_FOUND);
   const condition = conditionOf(it);
   if (!condition.known) return frozen(condition.cause);
+  it.finding = condition.value;
   const { value, because } = condition.value;
   if (!value) {
     const fields = holder ? fieldsOf(subject.record, holder.policy) : [];
@@ -171,24 +176,22 @@ function enforce(it: Case): Partial<Verdict> & Decision {
  * The hold that has made objects for this target. The target has no record of it if the policy has only just been given
  * `holdAfter` or `maxTargets`, which must not cost it those objects.
  */
-function creatorOf({ inputs: { view }, policy, subject }: Case, wanted: readonly Wanted[]): Holder | undefined {
+function creatorOf({ setting, policy, subject }: Case, wanted: readonly Wanted[]): Holder | undefined {
   if (!policy.holdAfter && !policy.maxTargets) return undefined;
   return wanted
-    .flatMap(({ ref }) => view.get(ref) ?? [])
+    .flatMap(({ ref }) => setting.inputs.view.get(ref) ?? [])
     .flatMap(({ live, record }) => (record?.created && !live.metadata.deletionTimestamp ? record.holders : []))
     .find((holder) => holder.policy === policy.name && holder.targets?.includes(subject.id));
 }
 
 /** `while`, unless `waitFor` says to wait. */
-function conditionOf({ policy, variables }: Case): Known<Finding> {
-  const { waitFor, while: condition } = policy;
-  const ready = waitFor && variables.compute(waitFor, (those) => examine(policy, waitFor, those));
+function conditionOf({ setting, variables }: Case): Known<Finding> {
+  const ready = setting.waitFor?.find(variables);
   if (ready && !ready.known) return ready;
   if (ready && !ready.value.value) {
     return unknown({ code: 'wait-for', message: `waitFor is false${ready.value.because}` });
   }
-  if (!condition) return known({ value: true, because: '' });
-  return variables.compute(condition, (those) => examine(policy, condition, those));
+  return setting.while?.find(variables) ?? known({ value: true, because: '' });
 }
 
 function misfitOf({ value }: Subject, wishes: readonly Wish[]): Problem | undefined {

@@ -11,7 +11,7 @@ import type { Planner } from './planner.ts';
 import { Readers } from './reads.ts';
 import { isVisible, type Subject } from './subject.ts';
 import type { View } from './view.ts';
-import { examine } from './why.ts';
+import { Condition } from './why.ts';
 
 /** Why one policy does or does not hold one object. It holds no Secret data. */
 export interface Reasoning extends Status {
@@ -102,7 +102,7 @@ function workings(view: View, policy: Policy, { value }: Subject, now: number) {
   });
   const account = (condition: Computed<boolean>): ConditionAccount => {
     const expression = condition.expressions.map(({ text }) => text.trim()).join(' ');
-    const finding = variables.compute(condition, (those) => examine(policy, condition, those));
+    const finding = new Condition(policy, condition).find(variables);
     if (!finding.known) return { expression, value: null, because: finding.cause.message };
     return { expression, value: finding.value.value, because: finding.value.because.replace(/^: /, '') };
   };

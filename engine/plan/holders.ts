@@ -42,10 +42,12 @@ export function holderAfter(
 /** One policy's part of a record as text, apart from what may lag behind: its commit and fingerprint. */
 export function partOf(record: HoldRecord, policy: string): string {
   const holder = holderOf(record, policy);
+  const fields = fieldsOf(record, policy);
+  if (!holder && fields.length === 0) return '';
   return formatRecord({
     apiVersion: '',
     holders: holder ? [{ ...holder, commit: undefined, fingerprint: undefined }] : [],
-    fields: fieldsOf(record, policy).map((field) => ({ ...field, holders: [] })),
+    fields: fields.map((field) => ({ ...field, holders: [] })),
     made: [],
   });
 }

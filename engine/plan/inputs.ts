@@ -63,7 +63,7 @@ export class PolicyInputs {
 export class Variables {
   readonly trace: Trace = { reads: [], readsNow: false };
   /** The inputs that have been read. */
-  readonly values = new Map<string, Json>();
+  #values: Map<string, Json> | undefined;
   readonly scope: Scope = (name) => this.#read(name);
 
   constructor(
@@ -80,8 +80,10 @@ export class Variables {
       this.trace.readsNow = true;
       return new Date(this.now);
     }
-    const value = this.values.has(name) ? (this.values.get(name) ?? null) : this.#input(name);
-    this.values.set(name, value);
+    if (this.#values?.has(name)) return this.#values.get(name) ?? null;
+    const value = this.#input(name);
+    this.#values ??= new Map();
+    this.#values.set(name, value);
     return value;
   }
 

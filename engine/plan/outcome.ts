@@ -98,8 +98,6 @@ export function statusOf({ code, message, hint, place }: Problem): Status {
   return { state: WAITING.has(code) ? 'waiting' : 'error', code, reason: message, hint, place };
 }
 
-export function earliest(...times: (number | undefined)[]): number | undefined {
-  let first: number | undefined;
-  for (const time of times) if (time !== undefined && (first === undefined || time < first)) first = time;
-  return first;
+export function earliest(a: number | undefined, b: number | undefined): number | undefined {
+  return a === undefined || (b !== undefined && b < a) ? b : a;
 }

@@ -29,15 +29,24 @@ export interface Stuck {
 
 /** The third stage: every policy's verdict on one object becomes one write at most. There is one for each holder. */
 export function settle(subject: Subject, verdicts: readonly Verdict[], occasion: Occasion): Outcome {
+  const supposed = settleEnforced(subject, verdicts, occasion);
+  if (!verdicts.some(isAudit)) return supposed;
   const enforced = verdicts.map((verdict) => (verdict.audit ? { ...verdict, intent: FREEZE } : verdict));
   const outcome = settleEnforced(subject, enforced, occasion);
-  if (!verdicts.some((verdict) => verdict.audit)) return outcome;
-  const supposed = settleEnforced(subject, verdicts, occasion);
   const results = outcome.results.map((result, i) => {
     const would = supposed.results[i];
     return verdicts[i]?.audit && would ? auditResult(would, supposed.write) : result;
   });
   return { ...outcome, results };
+}
+
+const isAudit = ({ audit }: Verdict) => audit;
+const wantsNothing = ({ intent }: Verdict) => intent.type === 'freeze' || (intent.type === 'release' && !intent.note);
+
+function resultOf({ ref: object }: Subject, { name: policy }: Verdict, status: Status): Result {
+  const { state, code, reason } = status;
+  // Spelled out, it takes half the memory, and there is one for every target.
+  return status.hint || status.place ? { policy, object, ...status } : { policy, object, state, code, reason };
 }
 
 function auditResult(would: Result, write: Write | undefined): Result {
@@ -46,13 +55,12 @@ function auditResult(would: Result, write: Write | undefined): Result {
 }
 
 function settleEnforced(subject: Subject, verdicts: readonly Verdict[], occasion: Occasion): Outcome {
-  const resultOf = ({ name }: Verdict, status: Status): Result => ({ policy: name, object: subject.ref, ...status });
-  const idle =
-    subject.fault ||
-    (!subject.record &&
-      verdicts.every(({ intent }) => intent.type === 'freeze' || (intent.type === 'release' && !intent.note)));
-  if (idle) return { results: verdicts.map((verdict) => resultOf(verdict, verdict.status)) };
+  const isIdle = subject.fault || (!subject.record && verdicts.every(wantsNothing));
+  if (isIdle) return { results: verdicts.map((verdict) => resultOf(subject, verdict, verdict.status)) };
+  return settleHolds(subject, verdicts, occasion);
+}
 
+function settleHolds(subject: Subject, verdicts: readonly Verdict[], occasion: Occasion): Outcome {
   const { apiVersion } = subject.ref;
   const old = subject.record ?? { apiVersion, holders: [], fields: [], made: [] };
   const record = withHeirs(old, verdicts);
@@ -72,7 +80,7 @@ function settleEnforced(subject: Subject, verdicts: readonly Verdict[], occasion
   const results = verdicts.map((verdict) => {
     const status = stuckStatus(verdict, work, occasion) ?? finalStatus(verdict, claims, next, work);
     const left = work.left.filter(({ policies }) => policies.includes(verdict.name)).map(({ path }) => path);
-    return withLeftItems(resultOf(verdict, status), left);
+    return withLeftItems(resultOf(subject, verdict, status), left);
   });
 
   const fields = fieldChanges(subject.live, work);

@@ -48,8 +48,9 @@ export class Table<R extends Row> {
   }
 
   /** Every topic under which a row may have been read, or missed, before and after a change. */
-  topicsOf(before: Row | undefined, after: Row | undefined): Set<string> {
-    const topics = new Set([this.topic()]);
+  topicsOf(before: Row | undefined, after: Row | undefined): Iterable<string> {
+    if (this.#indexes.size === 0) return [this.topic()];
+    const topics = new Set<string>().add(this.topic());
     for (const { index } of this.#indexes.values()) {
       for (const row of [before, after]) {
         if (row) for (const key of index.keysOf(row.value)) topics.add(this.topic(index, key));

@@ -7,8 +7,9 @@ import type { Verdict } from './verdict.ts';
  * Of the API versions in which an object is known, the one to write. Paths differ between versions, so a record moves
  * to another only if all its fields are found there.
  */
-export function versionToWrite(subjects: readonly [Subject, ...Subject[]], verdicts: readonly Verdict[]): Subject {
-  const [first] = subjects;
+export function versionToWrite(subjects: readonly Subject[], verdicts: readonly Verdict[]): Subject | undefined {
+  const first = subjects[0];
+  if (!first) return undefined;
   const recorded = first.record?.apiVersion;
   if (subjects.length === 1 && (recorded ?? first.ref.apiVersion) === first.ref.apiVersion) return first;
 

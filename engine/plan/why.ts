@@ -2,16 +2,20 @@ import type { Access, Scope } from '../expression/expression.ts';
 import { isMap, type Json, stringifyJson } from '../expression/json.ts';
 import { isSecret } from '../policy/object.ts';
 import type { Computed, Policy, Query } from '../policy/policy.ts';
+import type { Known } from '../policy/problem.ts';
 import { OPEN_FIELDS } from '../policy/secrecy.ts';
 import { valueAt } from '../record/edit.ts';
 import { OVER_BUDGET } from './budget.ts';
 import { describeObjects, type Variables } from './inputs.ts';
 import { plainPrefix } from './usage.ts';
+import type { Verdict } from './verdict.ts';
 
 /** A condition's value, and in words what made it so. */
 export interface Finding {
   value: boolean;
   because: string;
+  /** Where the evaluation keeps the verdict that this leads to for every target with no hold. */
+  idle?: Verdict;
 }
 
 /** Past this many, a list's members are not tried one by one. */
@@ -23,28 +27,70 @@ const MOST_NAMED = 3;
 /** It names no time, so that a reason stays the same from tick to tick. */
 const CLOCK_FACT = 'it depends on the current time (now)';
 
-export function examine(policy: Policy, condition: Computed<boolean>, variables: Variables): Finding {
-  const read = new Map<string, Json | Date>();
-  const scope: Scope = (name) => {
-    const variable = variables.scope(name);
-    read.set(name, variable);
-    return variable;
-  };
-  scope.allowance = variables.scope.allowance;
-  const value = condition.evaluate(scope);
-  const facts = [...read].flatMap(([name, variable]) => {
-    if (variable instanceof Date) return [CLOCK_FACT];
+/** One condition of one policy, with the findings that its targets share. */
+export class Condition {
+  readonly #reads: PlainRead[];
+  /** Set if all that it reads is the one object of one input, as when many Pods are joined to their Node. */
+  readonly #sole: string | undefined;
+  #byObject: WeakMap<object, Finding> | undefined;
+  #last: Finding | undefined;
+
+  constructor(
+    private readonly policy: Policy,
+    private readonly condition: Computed<boolean>,
+  ) {
+    this.#reads = plainReads(condition);
+    const [name = '', ...others] = new Set(condition.expressions.flatMap(({ variables }) => [...variables]));
     const input = policy.inputs.get(name);
-    if (!input) return fieldFacts(condition, name, variable, policy.target);
+    this.#sole = others.length === 0 && input && input.type !== 'value' && input.one ? name : undefined;
+  }
+
+  find(variables: Variables): Known<Finding> {
+    return variables.compute(this.condition, this.#recall);
+  }
+
+  readonly #recall = (variables: Variables): Finding => {
+    // It may never come to that input, so that is read ahead only once an evaluation has.
+    const object = this.#byObject && this.#sole !== undefined && variables.scope(this.#sole);
+    return (isMap(object) && this.#byObject?.get(object)) || this.#examine(variables);
+  };
+
+  #examine(variables: Variables): Finding {
+    const read = new Map<string, Json | Date>();
+    const scope: Scope = (name) => {
+      const variable = variables.scope(name);
+      read.set(name, variable);
+      return variable;
+    };
+    scope.allowance = variables.scope.allowance;
+    const value = this.condition.evaluate(scope);
+    const facts: string[] = [];
+    for (const name of read.keys()) {
+      for (const fact of this.#facts(name, value, read)) if (!facts.includes(fact)) facts.push(fact);
+    }
+    // Evaluation stops at what decides, so the last facts tell the most.
+    const because = facts.length > 0 ? `: ${facts.slice(-MOST_FACTS).join('; ')}` : '';
+    if (this.#last?.value !== value || this.#last.because !== because) this.#last = { value, because, idle: undefined };
+    const object = this.#sole !== undefined && read.get(this.#sole);
+    if (isMap(object)) {
+      this.#byObject ??= new WeakMap();
+      this.#byObject.set(object, this.#last);
+    }
+    return this.#last;
+  }
+
+  #facts(name: string, result: boolean, read: ReadonlyMap<string, Json | Date>): string[] {
+    const variable = read.get(name) ?? null;
+    if (variable instanceof Date) return [CLOCK_FACT];
+    const input = this.policy.inputs.get(name);
+    if (!input) return fieldFacts(this.#reads, name, variable, this.policy.target);
     if (input.type === 'value') {
       if (input.value.secret) return [`${name} comes from Secret data`];
-      return Array.isArray(variable) ? [computedListFact(name, variable)] : fieldFacts(condition, name, variable);
+      return Array.isArray(variable) ? [computedListFact(name, variable)] : fieldFacts(this.#reads, name, variable);
     }
-    if (!Array.isArray(variable) || input.one) return objectFacts(condition, name, input, variable);
-    return [listFact(name, input, deciding(condition, value, name, variable, read))];
-  });
-  // Evaluation stops at what decides, so the last facts tell the most.
-  return { value, because: facts.length > 0 ? `: ${[...new Set(facts)].slice(-MOST_FACTS).join('; ')}` : '' };
+    if (!Array.isArray(variable) || input.one) return objectFacts(this.#reads, name, input, variable);
+    return [listFact(name, input, deciding(this.condition, result, name, variable, read))];
+  }
 }
 
 /** The members of a list that each bring about the result alone, where there are such; otherwise all of them. */
@@ -89,17 +135,17 @@ function computedListFact(name: string, members: readonly Json[]): string {
   return `${name} has ${named.map((it) => shortened(stringifyJson(it))).join(', ')}${rest}`;
 }
 
-function objectFacts(condition: Computed<boolean>, name: string, query: Query, object: Json): string[] {
+function objectFacts(reads: readonly PlainRead[], name: string, query: Query, object: Json): string[] {
   if (object === null) return [`${name} is not there`];
   const identity = query.type === 'cluster' ? [`${name} is ${describeObjects([object])}`] : [];
-  return [...identity, ...fieldFacts(condition, name, object, query)];
+  return [...identity, ...fieldFacts(reads, name, object, query)];
 }
 
 /** The plain values that the condition reads of a variable, which `query` has found. None is Secret data. */
-function fieldFacts(condition: Computed<boolean>, name: string, variable: Json, query?: Query): string[] {
+function fieldFacts(reads: readonly PlainRead[], name: string, variable: Json, query?: Query): string[] {
   const hasData = query?.type === 'cluster' && isSecret(query);
   const facts: string[] = [];
-  for (const { variable: of, path, label, shallow } of plainReads(condition)) {
+  for (const { variable: of, path, label, shallow } of reads) {
     if (of !== name || (hasData && !shallow && !OPEN_FIELDS.includes(path[0]))) continue;
     const value = valueAt(variable, path) ?? null;
     if (value === null) facts.push(`${label} is absent`);
@@ -113,19 +159,14 @@ function fieldFacts(condition: Computed<boolean>, name: string, variable: Json, 
 const shortened = (text: string): string => (text.length > 60 ? `${text.slice(0, 59)}…` : text);
 
 type PlainRead = Pick<Access, 'variable' | 'shallow'> & { path: string[]; label: string };
-const PLAIN_READS = new WeakMap<Computed<boolean>, PlainRead[]>();
 
-/** The accesses that lead to one value. They are worked out once, as every target asks. */
+/** The accesses that lead to one value. */
 function plainReads(condition: Computed<boolean>): PlainRead[] {
-  const reads =
-    PLAIN_READS.get(condition) ??
-    condition.expressions
-      .flatMap((expression) => expression.accesses)
-      .flatMap(({ variable, shallow, path: steps }) => {
-        const path = plainPrefix(steps);
-        const label = variable + path.map((key) => (/^[A-Za-z_]\w*$/.test(key) ? `.${key}` : `['${key}']`)).join('');
-        return path.length < steps.length ? [] : [{ variable, shallow, path, label }];
-      });
-  PLAIN_READS.set(condition, reads);
-  return reads;
+  return condition.expressions
+    .flatMap((expression) => expression.accesses)
+    .flatMap(({ variable, shallow, path: steps }) => {
+      const path = plainPrefix(steps);
+      const label = variable + path.map((key) => (/^[A-Za-z_]\w*$/.test(key) ? `.${key}` : `['${key}']`)).join('');
+      return path.length < steps.length ? [] : [{ variable, shallow, path, label }];
+    });
 }

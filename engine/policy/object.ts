@@ -48,7 +48,7 @@ export const kindKey = ({ apiVersion, kind }: KindRef): string => `${apiVersion}
 export const groupKind = ({ apiVersion, kind }: KindRef): string => `${groupOf(apiVersion)}/${kind}`;
 
 export const isSameKind = (a: KindRef, b: KindRef): boolean =>
-  a.kind === b.kind && groupOf(a.apiVersion) === groupOf(b.apiVersion);
+  a.kind === b.kind && (a.apiVersion === b.apiVersion || groupOf(a.apiVersion) === groupOf(b.apiVersion));
 
 /** An object's identity, which is the same in every version of its API. */
 export function objectKey({ apiVersion, kind, namespace, name }: ObjectRef): string {
@@ -61,9 +61,10 @@ export function needKey(need: Need): string {
   return need.from === undefined ? key : `${key} from ${need.from}`;
 }
 
+const agree = (a?: string, b?: string) => a === undefined || b === undefined || a === b;
+
 /** Whether one object could be in both. Selectors are not compared. */
 export function mayShareObjects(a: Need, b: Need): boolean {
-  const agree = (x?: string, y?: string) => x === undefined || y === undefined || x === y;
   return a.from === b.from && isSameKind(a, b) && agree(a.namespace, b.namespace) && agree(a.name, b.name);
 }
 

@@ -33,7 +33,12 @@ function stepId(step: Step): string {
 export const pathId = (path: Path): string => path.map(stepId).join('.');
 
 function sameStep(a: Step | undefined, b: Step | undefined): boolean {
-  return a === b || (typeof a === 'object' && typeof b === 'object' && stepId(a) === stepId(b));
+  if (a === b || typeof a !== 'object' || typeof b !== 'object') return a === b;
+  if ('value' in a || 'value' in b) return 'value' in a && 'value' in b && equal(a.value, b.value);
+  const keys = Object.keys(a.keys);
+  return (
+    keys.length === Object.keys(b.keys).length && keys.every((key) => Object.hasOwn(b.keys, key)) && isItem(a, b.keys)
+  );
 }
 
 /** How many steps two paths have in common. */

@@ -45,8 +45,9 @@ export function signerFor(object: KubeObject, instance: Instance): Instance {
 
 /** The records of other instances, which can only be taken on trust. */
 export function foreignRecords(object: KubeObject, instance: Instance): { instance: string; record: HoldRecord }[] {
-  return Object.keys(object.metadata.labels ?? {}).flatMap((label) => {
-    if (!label.startsWith(RECORD_PREFIX) || label === recordName(instance.name)) return [];
+  const labels = Object.keys(object.metadata.labels ?? {}).filter((label) => label.startsWith(RECORD_PREFIX));
+  return labels.flatMap((label) => {
+    if (label === recordName(instance.name)) return [];
     const name = label.slice(RECORD_PREFIX.length);
     const { record } = readRecord(object, { name });
     return record ? [{ instance: name, record }] : [];

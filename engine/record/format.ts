@@ -67,10 +67,14 @@ const listOf =
   (check: Check): Check =>
   (value) =>
     Array.isArray(value) && value.every(check);
-const shape =
-  (members: Record<string, Check>): Check =>
-  (value) =>
-    isMap(value) && Object.entries(members).every(([key, check]) => check(value[key]));
+function shape(members: Record<string, Check>): Check {
+  const checks = Object.entries(members).map(
+    ([key, check]) =>
+      (map: JsonMap) =>
+        check(map[key]),
+  );
+  return (value) => isMap(value) && checks.every((check) => check(value));
+}
 const item: Check = (value) => isMap(value) && ('value' in value ? value.keys === undefined : isMap(value.keys));
 const steps = listOf((step) => text(step) || item(step));
 const path: Check = (value) => Array.isArray(value) && steps(value) && text(value[0]);

@@ -69,16 +69,16 @@ export class Workshop {
   /** An object in the view has come, changed or gone. */
   hear({ ref, record }: Subject): void {
     if (record?.created) this.#order(ref).ref = ref;
-    const order = this.#orders.get(orderId(ref));
+    const order = this.#orders.size > 0 && this.#orders.get(orderId(ref));
     if (order) this.#stale.add(order);
     if (isNamespace(ref)) this.#touch(namespaceTopic(ref.name));
   }
 
-  /** Takes in all the verdicts on one target. */
-  note(target: string, verdicts: readonly Verdict[]): void {
+  /** Takes in all the verdicts on one target, and tells whether any of them creates objects, or did. */
+  note(target: string, verdicts: readonly Verdict[]): boolean {
     const before = this.#verdicts.get(target) ?? [];
     const after = verdicts.filter(({ policy }) => policy?.create);
-    if (before.length + after.length === 0) return;
+    if (before.length + after.length === 0) return false;
     if (after.length > 0) this.#verdicts.set(target, after);
     else this.#verdicts.delete(target);
     const wasFrozen = new Map([...before, ...after].map(({ name }) => [name, this.#frozen.has(name)]));
@@ -93,6 +93,7 @@ export class Workshop {
     }
     this.#touch(targetTopic(target));
     for (const [name, was] of wasFrozen) if (was || this.#frozen.has(name)) this.#touch(policyTopic(name));
+    return true;
   }
 
   /** Settles what has been touched. Returns those orders, and the targets whose status they bear on. */
