@@ -16,6 +16,8 @@ export interface Access {
   path: readonly (string | typeof ANY)[];
   /** Only whether it exists, or how many items it has, is used: `has(a.b)`, `size(list)`, a list that is looped over. */
   shallow: boolean;
+  /** It is given to `size()`, which tells something of the content if the value is text. */
+  measured: boolean;
   /** For each step of `path`, whether a missing key is provided for: `.?`, or a `has()` or `in` test. */
   guarded: readonly boolean[];
   /** Where it starts in the text. */

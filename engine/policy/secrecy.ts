@@ -9,10 +9,12 @@ import { queryBehind, reach, type Variables } from './variables.ts';
 /** A Secret's fields that hold no data. Its last-applied annotation is gone before a policy sees it. */
 export const OPEN_FIELDS: readonly unknown[] = ['apiVersion', 'kind', 'type', 'immutable', 'metadata'];
 
-function readsData({ variable, path, shallow }: Access, variables: Variables): boolean {
+function readsData({ variable, path, shallow, measured }: Access, variables: Variables): boolean {
   const behind = queryBehind(variable, variables);
   if (!behind?.query.need || !isSecret(behind.query.need)) return false;
-  return !shallow && !OPEN_FIELDS.includes(path[behind.depth]);
+  // How many keys there are is open. How long a value is, is not.
+  const readsContent = !shallow || (measured && path.length > behind.depth + 1);
+  return readsContent && !OPEN_FIELDS.includes(path[behind.depth]);
 }
 
 /** Whether the value of an input that is no query is computed from Secret data. */

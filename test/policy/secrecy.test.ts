@@ -24,6 +24,9 @@ for (const expression of [
   "all.filter(x, x.type == 'a')[0].data.p",
   '[s][0].data',
   'size(indirect)',
+  'size(s.data.p)',
+  'has(s.data.p) ? s.data.p.size() : 0',
+  'all.map(x, size(x.data.p))[0]',
 ]) {
   test(`${expression} cannot go into an annotation`, () => assert.ok(leaks(...annotated(expression))));
 }
@@ -32,6 +35,11 @@ for (const expression of [
   's.metadata.resourceVersion',
   's.type',
   'size(all)',
+  'size(s.data)',
+  'size(all[0].data)',
+  's.data.transformList(key, value, size(key))[0]',
+  'size([s.data.p])',
+  'size(s.metadata.labels.a)',
   'has(s.data.p)',
   's != null',
   'all.map(x, x.metadata.name)[0]',
@@ -81,6 +89,10 @@ test("no problem quotes a literal from a Secret's data", () => {
     assert.is(problems.length, 1, value);
     assert.not.match(JSON.stringify(problems), 'hunter2');
   }
+});
+
+test('a patch cannot be computed from the length of a key that it writes', () => {
+  assert.equal(codesOf(SECRET, KEEP, "patch: {stringData: {p: '${size(target.data.p)}'}}"), ['secret-feedback']);
 });
 
 test.run();

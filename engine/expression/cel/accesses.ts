@@ -6,7 +6,7 @@ import type { Node, NodeOf } from './node.ts';
 // an operator or a function, its parts are noted as read.
 
 /** A part of a variable that a value may be, or may hold. Whatever else the value depends on is already noted. */
-interface Origin extends Omit<Access, 'shallow'> {
+interface Origin extends Omit<Access, 'shallow' | 'measured'> {
   /** How many computed lists or maps lie around the part. */
   wraps: number;
   /** It is in an optional, so that the next step is guarded too. */
@@ -34,18 +34,21 @@ export function findAccesses(root: Node): Access[] {
     const guarded = access.guarded.map((known, i) => known || trace.tested.has(pathId(access, i + 1)));
     const id = `${pathId(access)} ${guarded}`;
     const earlier = distinct.get(id);
-    if (!earlier || (earlier.shallow && !access.shallow)) distinct.set(id, { ...access, guarded });
+    if (!earlier || extent(access) > extent(earlier)) distinct.set(id, { ...access, guarded });
   }
   return [...distinct.values()];
 }
+
+const extent = ({ shallow, measured }: Access): number => (!shallow ? 2 : measured ? 1 : 0);
 
 function pathId({ variable, path }: Pick<Access, 'variable' | 'path'>, length = path.length): string {
   return JSON.stringify([variable, ...path.slice(0, length)]);
 }
 
-function note(trace: Trace, origins: Origin[], shallow: boolean): Origin[] {
-  for (const { variable, path, guarded, offset, keyOnly = false } of origins) {
-    trace.accesses.push({ variable, path, guarded, offset, shallow: shallow || keyOnly });
+function note(trace: Trace, origins: Origin[], shallow: boolean, sized = false): Origin[] {
+  for (const { variable, path, guarded, offset, wraps, keyOnly = false } of origins) {
+    const measured = sized && wraps === 0 && !keyOnly;
+    trace.accesses.push({ variable, path, guarded, offset, shallow: shallow || keyOnly, measured });
   }
   return origins;
 }
@@ -147,7 +150,7 @@ function call(trace: Trace, { name, args }: NodeOf<'call'>): Origin[] {
   const testsNull =
     (name === '==' || name === '!=') && args.some((arg) => arg.kind === 'literal' && arg.value === null);
   if (name !== 'size' && name !== 'hasValue' && !testsNull) return readWhole(trace, ...args);
-  const origins = args.flatMap((arg) => readShallow(trace, arg));
+  const origins = args.flatMap((arg) => note(trace, follow(trace, arg), true, name === 'size'));
   if (name === 'hasValue') markTested(trace, origins);
   // Of a whole object, a shallow read alone would say only that it exists.
   const wholes = origins.filter(({ path }) => path.every((key) => key === ANY));
