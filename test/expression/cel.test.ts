@@ -248,4 +248,10 @@ test('any sequence of tokens gives a result or an ExpressionError', () => {
   );
 });
 
+test('a map with int keys is visited in the order of the numbers', () => {
+  assert.equal(evaluate("{10: 'a', 2: 'b', -1: 'c', -3: 'd'}.map(k, k)"), [-3, -1, 2, 10]);
+  assert.ok(evaluate('lists.range(12).transformMap(i, v, v).transformList(k, v, v) == lists.range(12)'));
+  assert.ok(evaluate("{'1': 0, 1: 0, true: 0}.map(k, k) == {true: 0, 1: 0, '1': 0}.map(k, k)"));
+});
+
 test.run();

@@ -22,7 +22,13 @@ export function keysOf(run: Run, map: MapValue): Key[] {
 export function entriesOf(run: Run, map: MapValue): [Key, Value][] {
   const keys = keysOf(run, map);
   spend(run, keys.length * ITEM_COST);
-  return keys.sort().map((key) => [key, lookUp(map, key) ?? null]);
+  return keys.sort(isBox(map) ? compareKeys : undefined).map((key) => [key, lookUp(map, key) ?? null]);
+}
+
+/** Bools, then numbers, then text. */
+function compareKeys(a: Key, b: Key): number {
+  const rank = (key: Key) => (typeof key === 'boolean' ? 0 : typeof key === 'string' ? 2 : 1);
+  return rank(a) - rank(b) || (a < b ? -1 : 1);
 }
 
 export function buildMap(run: Run, entries: readonly (readonly [Value, Value])[]): MapValue {
