@@ -14,7 +14,7 @@ const KINDS: Readonly<Record<string, string>> = {
     ValidatingWebhookConfiguration*`,
   'apiextensions.k8s.io': 'CustomResourceDefinition*',
   'apiregistration.k8s.io': 'APIService*',
-  'certificates.k8s.io': 'CertificateSigningRequest*',
+  'certificates.k8s.io': 'CertificateSigningRequest* ClusterTrustBundle*',
   'coordination.k8s.io': 'Lease',
   'discovery.k8s.io': 'EndpointSlice',
   'flowcontrol.apiserver.k8s.io': 'FlowSchema* PriorityLevelConfiguration*',

@@ -61,4 +61,11 @@ test('computed identities are checked when they are known', () => {
   );
 });
 
+test('a ClusterTrustBundle is in no namespace', () => {
+  const bundle = (metadata) =>
+    create(`{apiVersion: certificates.k8s.io/v1beta1, kind: ClusterTrustBundle, metadata: {${metadata}}}`);
+  assert.equal(codesOf(bundle('name: a')), []);
+  assert.equal(codesOf(bundle('name: a, namespace: b')), ['not-namespaced']);
+});
+
 test.run();
