@@ -59,12 +59,13 @@ export class ClockReaders {
   #observed<T extends Json>(part: Computed<T>): Computed<T> {
     const evaluate: Computed<T>['evaluate'] = (scope) => {
       const variables = new Map<string, Json | Date>();
+      const read = (name: string) => {
+        const value = name === 'now' ? new Date(this.now) : scope(name);
+        variables.set(name, value);
+        return value;
+      };
       try {
-        const result = part.evaluate((name) => {
-          const value = name === 'now' ? new Date(this.now) : scope(name);
-          variables.set(name, value);
-          return value;
-        });
+        const result = part.evaluate(Object.assign(read, { allowance: scope.allowance }));
         if (variables.has('now')) this.#readings.push({ part, variables, result });
         return result;
       } catch (error) {
