@@ -1,6 +1,5 @@
 import type { NamedKind } from '../../engine/cluster/cluster.ts';
-import { pluralOf } from '../../engine/cluster/kind-names.ts';
-import { BUILT_IN } from '../../engine/policy/kinds.ts';
+import { BUILT_IN, pluralOf } from '../../engine/policy/kinds.ts';
 import { groupKind, groupOf, type KindRef } from '../../engine/policy/object.ts';
 import type { Problem } from '../../engine/policy/problem.ts';
 import type { Grant } from './grants.ts';

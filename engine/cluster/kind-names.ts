@@ -1,6 +1,6 @@
 import { isMap, type Json, own } from '../expression/json.ts';
 import { didYouMean } from '../expression/nearest.ts';
-import { BUILT_IN } from '../policy/kinds.ts';
+import { BUILT_IN, pluralOf } from '../policy/kinds.ts';
 import { groupOf, type KindRef, type KubeObject, kindKey } from '../policy/object.ts';
 import { ProblemError } from '../policy/problem.ts';
 import type { Catalog, Cluster, LiveCluster, NamedKind } from './cluster.ts';
@@ -144,14 +144,6 @@ function builtInKinds(): NamedKind[] {
     names: [pluralOf(kind)],
     shortNames: own(SHORT_NAMES, kind)?.split(' ') ?? [],
   }));
-}
-
-/** Right for Kubernetes' own kinds, and a guess for the others. */
-export function pluralOf(kind: string): string {
-  const word = kind.toLowerCase();
-  if (word === 'endpoints') return word;
-  if (/(?:s|x|z|ch|sh)$/.test(word)) return `${word}es`;
-  return /[^aeiou]y$/.test(word) ? `${word.slice(0, -1)}ies` : `${word}s`;
 }
 
 function unknownKind(cluster: Cluster, name: string, { kinds, unavailable }: Catalog): ProblemError {

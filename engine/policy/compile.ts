@@ -55,12 +55,12 @@ export function compilePolicy(document: YamlNode, sources?: ReadonlySet<string>)
   const problems: Problem[] = [];
   const report: Report = (problem) => problems.push(problem);
   const checked = checkShape(document, POLICY, 'a policy', report);
-  checkWrittenSpec(childOf(document, 'spec'), problems);
+  const written = childOf(document, 'spec');
+  checkWrittenSpec(written, problems);
   const name = scalarField(childOf(checked, 'metadata'), 'name');
   const spec = childOf(checked, 'spec');
   const settings = readSettings(spec, report);
   const drafts = compileSpec(spec, settings, sources, report);
-  const written = childOf(document, 'spec');
   checkVariables(drafts, childOf(written, 'target') !== undefined || !drafts.create, report);
   const { target, patch = NO_PATCH, create } = drafts;
   if (!name || !spec || problems.some(isError)) return { name, problems };

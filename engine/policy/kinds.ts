@@ -36,13 +36,19 @@ export function isKnownClusterScoped({ apiVersion, kind }: KindRef): boolean {
   return BUILT_IN.some((each) => each.clusterScoped && each.kind === kind && each.group === groupOf(apiVersion));
 }
 
-const pluralOf = (word: string): string => word.replace(/y$/, 'ie').replace(/ss$/, 'sse').concat('s');
+/** Right for Kubernetes' own kinds, and a guess for the others. */
+export function pluralOf(kind: string): string {
+  const word = kind.toLowerCase();
+  if (word === 'endpoints') return word;
+  if (/(?:s|x|z|ch|sh)$/.test(word)) return `${word}es`;
+  return /[^aeiou]y$/.test(word) ? `${word.slice(0, -1)}ies` : `${word}s`;
+}
 
 /** The built-in kind that was surely meant, if this is one in lower case, in the plural or in the wrong group. */
 export function intendedKind(written: KindRef): { group: string; kind: string } | undefined {
   if (!isBuiltIn(written)) return undefined;
   const word = written.kind.toLowerCase();
-  const meant = BUILT_IN.find(({ kind }) => [kind.toLowerCase(), pluralOf(kind.toLowerCase())].includes(word));
+  const meant = BUILT_IN.find(({ kind }) => [kind.toLowerCase(), pluralOf(kind)].includes(word));
   return meant?.kind === written.kind && meant.group === groupOf(written.apiVersion) ? undefined : meant;
 }
 

@@ -1,5 +1,6 @@
 import { didYouMean } from '../expression/nearest.ts';
 import { describeRef, groupOf, type KindRef, NAMESPACE_KIND, type ObjectRef, objectKey } from '../policy/object.ts';
+import { hasFormula } from '../policy/part.ts';
 import type { Report } from '../policy/problem.ts';
 import { childOf, itemsOf, textField, type YamlNode } from '../policy/yaml/node.ts';
 import { isNamed, type ObjectName, parseObjectName } from './object-name.ts';
@@ -20,7 +21,7 @@ export function writtenRef(object: YamlNode): ObjectRef {
 
 export const policyName = (policy: YamlNode): string => textField(childOf(policy, 'metadata'), 'name') ?? '';
 
-const isComputed = (text: string | undefined): boolean => text?.includes('${') ?? false;
+const isComputed = (text: string | undefined): boolean => hasFormula(text ?? '');
 
 /** The kinds in which a policy may create an object of this name. */
 function creatable({ policies }: Cast, name: ObjectName): KindRef[] {

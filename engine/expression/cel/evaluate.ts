@@ -1,6 +1,6 @@
 import { Fault, placed, wrongType } from './fault.ts';
 import { compileCall } from './functions/index.ts';
-import { compileLoop } from './loops.ts';
+import { type Compile, compileLoop } from './loops.ts';
 import { buildMap } from './maps.ts';
 import type { Node, NodeOf } from './node.ts';
 import { withoutNone } from './result.ts';
@@ -42,8 +42,6 @@ export function compileNode(node: Node, literals: Readings): Evaluator {
       return compileLoop(node, compile, (test) => condition(test, compile));
   }
 }
-
-type Compile = (node: Node) => Evaluator;
 
 function variable({ name, slot }: NodeOf<'variable'>): Evaluator {
   return (run) => {

@@ -6,7 +6,7 @@ import type { LoopName, Node, NodeOf } from './node.ts';
 import { attempt, type Evaluator, ITEM_COST, type Run, spend, VALUE_COST } from './run.ts';
 import { isList, isMapValue, typeOf, type Value } from './value.ts';
 
-type Compile = (node: Node) => Evaluator;
+export type Compile = (node: Node) => Evaluator;
 
 /** Binds the variables for each turn and visits it, until a visit gives true. Says whether one did. */
 type Turns = (visit: (key: Value, item: Value) => unknown) => boolean;
