@@ -11,6 +11,7 @@ function leaf(path, theirs = OR_ABSENT) {
   return {
     ours: OR_ABSENT,
     theirs,
+    path,
     get: (object) => path.reduce((inner, key) => inner?.[key], object),
     set(object, value) {
       let parent = object;
@@ -25,6 +26,7 @@ function leaf(path, theirs = OR_ABSENT) {
 const item = (name, ours, theirs) => ({
   ours,
   theirs,
+  path: ['spec', 'items', { keys: { name } }, ...(ours.includes(undefined) ? [] : ['v'])],
   get: ({ spec }) => spec.items.find((it) => it.name === name)?.v,
   set({ spec }, v) {
     const found = spec.items.find((it) => it.name === name);
@@ -38,6 +40,7 @@ const item = (name, ours, theirs) => ({
 const tag = (name, ours, theirs) => ({
   ours,
   theirs,
+  path: ['spec', 'tags', { value: name }],
   get: ({ spec }) => spec.tags.includes(name) || undefined,
   set({ spec }, isIn) {
     spec.tags = [...spec.tags.filter((it) => it !== name), ...(isIn ? [name] : [])];
@@ -45,7 +48,10 @@ const tag = (name, ours, theirs) => ({
   patch: (isIn) => ({ spec: { [isIn ? 'tags' : '$deleteFromPrimitiveList/tags']: [name] } }),
 });
 
-/** `ours` are the values that policies ask for, and `theirs` those that others write. `undefined` is absent. */
+/**
+ * `ours` are the values that policies ask for, and `theirs` those that others write. `undefined` is absent.
+ * `path` is the field's name in a record.
+ */
 export const FIELDS = {
   tier: leaf(['metadata', 'labels', 'tier']),
   ignore: { ...leaf(['metadata', 'labels', 'whilst.dev/ignore'], ['true', undefined, undefined]), ours: [] },
@@ -70,6 +76,20 @@ export function newWidget(name, values) {
   const widget = { ...WIDGETS, metadata, spec: { items, tags: ['first', 'old', 'last'] } };
   for (const [field, value] of Object.entries(values)) if (value) FIELDS[field].set(widget, value);
   return widget;
+}
+
+/** Gives `widget` the value that `live` has. A list item that is new to it goes where it stands in `live`. */
+export function adopt(widget, field: string, live): void {
+  const { get, set, path } = FIELDS[field];
+  const [had, value] = [get(widget), get(live)];
+  if (had === value) return;
+  set(widget, value);
+  if (had !== undefined || typeof path[2] !== 'object') return;
+  const nameOf = (it) => it.name ?? it;
+  const [list, order] = [widget.spec[path[1]], live.spec[path[1]].map(nameOf)];
+  const added = list.pop();
+  const follower = list.findIndex((it) => order.indexOf(nameOf(it)) > order.indexOf(nameOf(added)));
+  list.splice(follower < 0 ? list.length : follower, 0, added);
 }
 
 export const gadget = (name, colour) => ({

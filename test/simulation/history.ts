@@ -1,12 +1,12 @@
 import { type Dice, dice } from '../support/dice.ts';
 import { FIELDS } from './fields.ts';
-import { DESIGNS, policyOf } from './policies.ts';
+import { drawDesign, policyOf } from './policies.ts';
 
 const NAMES = ['one', 'two', 'three'];
 const WIDGET_NAMES = ['w1', 'w2', 'w3'];
 const THEIRS = Object.keys(FIELDS).filter((name) => FIELDS[name].theirs.length > 0);
 
-const commit = (roll: Dice, name = roll.pick(NAMES)) => ({ do: 'commit', name, design: roll.below(DESIGNS) });
+const commit = (roll: Dice, seed, name = roll.pick(NAMES)) => ({ do: 'commit', name, design: drawDesign(roll, seed) });
 const turn = (roll: Dice, lever = roll.pick(['p', 'q'])) => ({ do: 'turn', lever, to: roll.pick(['on', 'on', 'off']) });
 
 function put(roll: Dice, name = roll.pick(WIDGET_NAMES)) {
@@ -22,7 +22,7 @@ function write(roll: Dice, wanted: string[]) {
 const WEIGHTED = [
   [8, write],
   [5, (roll) => turn(roll)],
-  [2, (roll) => commit(roll)],
+  [2, (roll, _, seed) => commit(roll, seed)],
   [1, (roll) => ({ do: 'remove', name: roll.pick(NAMES) })],
   [1, (roll) => ({ do: 'rename', name: roll.pick(NAMES), to: roll.pick(NAMES) })],
   [1, (roll) => put(roll)],
@@ -42,12 +42,12 @@ const DRAWS = WEIGHTED.flatMap(([weight, draw]) => Array(weight).fill(draw));
 export function historyOf(seed: number) {
   const roll = dice(seed);
   const faults = roll.pick([0, 0.05, 0.15, 0.3]);
-  const commits = NAMES.slice(0, 1 + roll.below(3)).map((name) => commit(roll, name));
+  const commits = NAMES.slice(0, 1 + roll.below(3)).map((name) => commit(roll, seed, name));
   const wanted = commits
     .flatMap(({ name, design }) => Object.keys(policyOf(name, design).wishes))
     .filter((field) => THEIRS.includes(field));
   const opening = [...WIDGET_NAMES.slice(0, 1 + roll.below(3)).map((name) => put(roll, name)), ...commits];
-  const rest = Array.from({ length: 3 + roll.below(12) }, () => roll.pick(DRAWS)(roll, wanted));
+  const rest = Array.from({ length: 3 + roll.below(12) }, () => roll.pick(DRAWS)(roll, wanted, seed));
   const paced = (step) => ({ ...step, moves: roll.below(roll.pick([4, 12, 40])), faults, seed: roll.below(1e6) });
   return [...opening, ...[{ do: 'wait', seconds: 0 }, ...rest].map(paced)];
 }

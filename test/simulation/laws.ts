@@ -2,12 +2,12 @@ import { isDeepStrictEqual } from 'node:util';
 import { Planner } from '../../engine/plan/planner.ts';
 import { subjectOf } from '../../engine/plan/subject.ts';
 import { View } from '../../engine/plan/view.ts';
+import { copy } from './copy.ts';
 import { FIELDS } from './fields.ts';
-import { copy } from './model.ts';
+import { recordOf } from './model.ts';
 import { idOf } from './store.ts';
 
 export const INSTANCE = { name: 'default', key: Buffer.alloc(32, 7) };
-const RECORD = 'held.whilst.dev/default';
 
 function broken(law: string, details: object): never {
   const lines = Object.entries(details).map(([name, value]) => `\n  ${name}: ${JSON.stringify(value)}`);
@@ -21,7 +21,7 @@ function expectSame(law: string, found, expected): void {
 }
 
 const holdersOf = (object): string[] =>
-  JSON.parse(object?.metadata.annotations?.[RECORD] ?? '{"holders":[]}')
+  recordOf(object)
     .holders.filter(({ phase }) => phase === 'held' || phase === 'releasing')
     .map(({ policy }) => policy);
 
@@ -39,6 +39,8 @@ export function checkEngineWrite(world, { before, after }): void {
   if (world.mustNotWrite) broken('a write while an input was unknown', { before, after });
   if (kind === 'Widget' ? !before || !after : before && !world.model.created.has(metadata.uid))
     broken('it touched an object that it did not create', { before, after });
+  if (!after && holdersOf(before).some(world.model.mustKeep)) broken('it deleted what was to be kept', { before });
+  if (world.model.noteRelease(before, after)) world.count(kind === 'Widget' ? 'kept values' : 'kept objects');
   checkUndo(world, after);
   if (kind === 'Widget') checkPlaces(world, before, after);
 }

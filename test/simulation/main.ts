@@ -23,13 +23,13 @@ if (!Number.isInteger(seeds) || !Number.isInteger(from) || !(seeds > 0 && minute
   process.exit(1);
 }
 
-const mutating = ({ file, from, to }) => ({
+const mutating = ({ file, from, to, times = 1 }) => ({
   name: 'mutant',
   setup: ({ onLoad }) =>
     onLoad({ filter: /\.ts$/ }, ({ path }) => {
       if (path !== join(ROOT, file)) return undefined;
       const parts = readFileSync(path, 'utf8').split(from);
-      if (parts.length !== 2) throw new Error(`${file} does not have this exactly once: ${from}`);
+      if (parts.length !== times + 1) throw new Error(`${file} does not have this exactly ${times} time(s): ${from}`);
       return { contents: parts.join(to), loader: 'ts' };
     }),
 });
@@ -51,8 +51,9 @@ async function search(): Promise<boolean> {
   const simulate = await bundled();
   const started = process.uptime();
   const seconds = () => process.uptime() - started;
+  const mebibytes = () => Math.round(process.memoryUsage.rss() / 2 ** 20);
   const goesOn = (done) => {
-    if (done > 0 && done % 5000 === 0) console.log(`${done} seeds in ${Math.round(seconds())} s`);
+    if (done > 0 && done % 5000 === 0) console.log(`${done} seeds in ${Math.round(seconds())} s, ${mebibytes()} MiB`);
     return seconds() < minutes * 60;
   };
   const { done, counts, failure } = await simulate({ from, seeds, goesOn });

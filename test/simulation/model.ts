@@ -1,8 +1,16 @@
-import { FIELDS } from './fields.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { adopt, FIELDS, gadget } from './fields.ts';
 
-export const copy = (value) => JSON.parse(JSON.stringify(value));
+const RECORD = 'held.whilst.dev/default';
+export const recordOf = (object) => JSON.parse(object?.metadata.annotations?.[RECORD] ?? '{"holders":[],"fields":[]}');
 
-/** What the other writers alone would have left. It shares no code with the engine. */
+const holdersAt = ({ fields }, path): string[] | undefined =>
+  fields.find((field) => isDeepStrictEqual(field.path, path))?.holders;
+
+/**
+ * What the other writers alone would have left, with what `onRelease: keep` leaves. It shares no code with the engine.
+ * A record tells it only who held what, and when that ended. Whether they keep, it knows from the commits.
+ */
 export class Model {
   /** By kind and name. */
   readonly objects = new Map();
@@ -15,6 +23,45 @@ export class Model {
   hasIgnored = false;
   /** By `uid` and field: how often others have written it. */
   readonly #writes = new Map();
+  /** By policy name: every design that it has had. The controller, or a record, may still go by any of them. */
+  readonly #designs = new Map();
+
+  noteCommit(design): void {
+    this.#designs.set(design.name, [...(this.#designs.get(design.name) ?? []), design]);
+  }
+
+  mustKeep = (name: string): boolean => this.#designs.get(name).every(({ spec }) => spec.onRelease);
+  #mayKeep = (name: string): boolean => this.#designs.get(name).some(({ spec }) => spec.onRelease);
+
+  /** Takes in what a write has released and is to stay, and tells whether there was any. */
+  noteRelease(before, after): boolean {
+    if (!before || !after || ![...this.#designs.keys()].some(this.#mayKeep)) return false;
+    return after.kind === 'Widget' ? this.#keepFields(before, after) : this.#keepObject(before, after);
+  }
+
+  /** A value stays if all who let go of it last keep, unless a policy wants the earlier value in its place. */
+  #keepFields(before, after): boolean {
+    const [was, is, widget] = [recordOf(before), recordOf(after), this.objects.get(`Widget/${after.metadata.name}`)];
+    const kept = Object.entries(FIELDS).filter(([field, { path, get }]) => {
+      const holders = holdersAt(was, path);
+      if (!holders?.every(this.#mayKeep) || holdersAt(is, path) || get(before) === get(widget)) return false;
+      const wantsEarlier = ({ wishes }) => field in wishes && wishes[field] === get(widget);
+      const isCertain = holders.every(this.mustKeep) && ![...this.#designs.values()].flat().some(wantsEarlier);
+      return isCertain || get(after) === get(before);
+    });
+    for (const [field] of kept) adopt(widget, field, before);
+    return kept.length > 0;
+  }
+
+  /** A created object that is kept is from then on like anybody else's. */
+  #keepObject(before, after): boolean {
+    const isKept = recordOf(before).holders.some(({ policy }) => this.#mayKeep(policy));
+    if (!isKept || recordOf(after).holders.length > 0) return false;
+    this.created.delete(before.metadata.uid);
+    this.edited.delete(before.metadata.uid);
+    this.objects.set(`Gadget/${before.metadata.name}`, gadget(before.metadata.name, before.spec.colour));
+    return true;
+  }
 
   noteEngineWrite(before, after): void {
     if (!before) this.created.add(after.metadata.uid);

@@ -42,4 +42,23 @@ export const MUTANTS = [
     from: '{ ...writeOptions(writer), uid, resourceVersion }',
     to: 'writeOptions(writer)',
   },
+  {
+    name: 'a value is restored in spite of `onRelease: keep`',
+    file: 'engine/plan/fields.ts',
+    from: "if (how === 'restore') work.object = undo(",
+    to: 'work.object = undo(',
+  },
+  {
+    name: 'a value is kept although one of its last holders restores',
+    file: 'engine/plan/fields.ts',
+    from: 'field.holders.every(keeps)',
+    to: 'field.holders.some(keeps)',
+    times: 2,
+  },
+  {
+    name: 'a created object is deleted in spite of `onRelease: keep`',
+    file: 'engine/plan/create/settle.ts',
+    from: "isKept ? 'kept' : undefined",
+    to: 'undefined',
+  },
 ];

@@ -1,9 +1,9 @@
 import { ClusterError } from '../../engine/cluster/cluster.ts';
 import { parseSelector } from '../../engine/expression/selector.ts';
 import type { Dice } from '../support/dice.ts';
+import { copy } from './copy.ts';
 import { idOf, type Store } from './store.ts';
 
-const copy = (value) => value && JSON.parse(JSON.stringify(value));
 const failure = (code) => new ClusterError(code, { message: `simulated: ${code}` });
 
 /** What a change looks like through one watch, if it shows there. */

@@ -1,9 +1,10 @@
+import { setImmediate } from 'node:timers/promises';
 import { dice } from '../support/dice.ts';
 import { type Clock, withClock } from './clock.ts';
+import { copy } from './copy.ts';
 import { FIELDS, gadget, newWidget } from './fields.ts';
 import { describeStep, historyOf, shrink } from './history.ts';
 import { checkEnd, checkSettled } from './laws.ts';
-import { copy } from './model.ts';
 import { policyOf, SWITCHES } from './policies.ts';
 import { idOf } from './store.ts';
 import { World } from './world.ts';
@@ -31,7 +32,10 @@ function turn(world: World, levers): void {
 function commit(world: World, name: string, number?: number): void {
   if (world.network) world.edited.add(name);
   if (number === undefined) world.policies.delete(name);
-  else world.policies.set(name, policyOf(name, number));
+  else {
+    world.policies.set(name, policyOf(name, number));
+    world.model.noteCommit(policyOf(name, number));
+  }
   world.commit();
 }
 
@@ -132,6 +136,8 @@ export function simulate({ from = 1, seeds, goesOn = () => true }: Search) {
     for (; done < seeds && goesOn(done); done++) {
       const history = historyOf(from + done);
       if (await play(clock, history, count)) return { done, counts, failure: await report(clock, from + done) };
+      // What a WeakRef leads to, as from an AbortSignal, is not collected until the event loop turns.
+      await setImmediate();
     }
     return { done, counts, failure: undefined };
   });

@@ -1,15 +1,16 @@
 import { loadPolicies } from '../../engine/policy/load.ts';
-import { dice } from '../support/dice.ts';
+import { type Dice, dice } from '../support/dice.ts';
 import { FIELDS, gadget, WIDGETS } from './fields.ts';
 
-/** Policies are drawn by number from so many, so that each is compiled once in a long run. */
-export const DESIGNS = 3000;
+/** Seeds come in batches that draw on the same few designs, so that few policies are compiled or kept in memory. */
+const BATCH = { seeds: 5000, designs: 400 };
 export const SWITCHES = { apiVersion: 'v1', kind: 'ConfigMap', namespace: 'default', name: 'switches' };
 
 const WRITABLE = Object.keys(FIELDS).filter((name) => FIELDS[name].ours.length > 0);
 const SETTINGS = {
   priority: [1],
   overwrite: ['once', 'never'],
+  onRelease: ['keep'],
   holdAfter: ['1m'],
   releaseAfter: ['1m'],
   expireAfter: ['3m'],
@@ -31,8 +32,9 @@ function design(number: number) {
   const settings = Object.entries(SETTINGS).filter(() => roll.chance(0.17));
   const spec = {
     target: { ...WIDGETS, ...(roll.chance(0.3) && { selector: roll.pick(['tier=a', 'tier!=a', 'tier']) }) },
-    inputs: { switches: SWITCHES },
-    while: `switches.data.${lever} == 'on'`,
+    // Optional, so that to take an unknown input for a missing one would release the hold.
+    inputs: { switches: { ...SWITCHES, optional: true } },
+    while: `switches != null && switches.data.${lever} == 'on'`,
     lists: fields.length > 0 ? { 'spec.items': ['name'], 'spec.tags': 'set' } : undefined,
     patch: fields.map((name) => FIELDS[name].patch(wishes[name])).reduce(merged, undefined),
     create: creates
@@ -43,10 +45,17 @@ function design(number: number) {
   return { lever, wishes, spec };
 }
 
+export const drawDesign = (roll: Dice, seed: number): number =>
+  Math.floor(seed / BATCH.seeds) * BATCH.designs + roll.below(BATCH.designs);
+
 const compiled = new Map();
+let compiledBatch = 0;
 
 /** A design under a name: its switch, its wishes by field, its `spec`, and the compiled policy. */
 export function policyOf(name: string, number: number) {
+  const batch = Math.floor(number / BATCH.designs);
+  if (batch !== compiledBatch) compiled.clear();
+  compiledBatch = batch;
   const key = `${name} ${number}`;
   if (!compiled.has(key)) {
     const made = design(number);
