@@ -8,11 +8,12 @@ import { readRecord } from '../record/attach.ts';
 import { fieldManager } from '../record/instance.ts';
 import { holderOf, isHolding } from '../record/record.ts';
 import type { Log } from './log.ts';
+import type { Loss } from './losses.ts';
 import { pause } from './pace.ts';
 
 /** What is to be told about one object. */
 export interface Notice {
-  reason: 'Held' | 'Released' | 'Expired' | 'Conflict' | 'Error';
+  reason: 'Held' | 'Released' | 'Expired' | 'Conflict' | 'Error' | 'RecordLost';
   message: string;
   /** Notices about one object with the same occasion are one Event, also across restarts. */
   occasion: string;
@@ -54,6 +55,16 @@ export function noticeOfResult({ policy, state, code, reason }: Result): Notice 
   if (state !== 'conflict' && state !== 'error') return undefined;
   const message = `${policy && `${policy}: `}${reason}`;
   return { reason: state === 'error' ? 'Error' : 'Conflict', message, occasion: `${policy} ${code}` };
+}
+
+export function noticeOfLoss({ subject, policies, unrestored }: Loss): Notice {
+  const paths = unrestored.map(({ path }) => path).join(', ');
+  const cause = 'somebody removed the record, as kubectl replace does, so the hold ended without a release';
+  return {
+    reason: 'RecordLost',
+    message: `${policies.join(', ')}: ${cause}${paths && `; not restored: ${paths}`}`,
+    occasion: `${subject.live.metadata.resourceVersion}`,
+  };
 }
 
 export interface EventSettings {

@@ -3,8 +3,9 @@ import type { Planner } from '../plan/planner.ts';
 import type { KubeObject } from '../policy/object.ts';
 import type { Problem } from '../policy/problem.ts';
 import { Board } from './board.ts';
-import { type EventSettings, eventSender, noticeOfResult, noticesOfWrite } from './events.ts';
+import { type EventSettings, eventSender, noticeOfLoss, noticeOfResult, noticesOfWrite } from './events.ts';
 import { Journal } from './journal.ts';
+import { watchForLosses } from './losses.ts';
 import type { Metrics } from './metrics.ts';
 import { Tally } from './tally.ts';
 
@@ -15,6 +16,11 @@ export function reporter(planner: Planner, metrics: Metrics, settings: EventSett
   const tally = new Tally();
   const journal = new Journal();
   const events = eventSender(settings);
+  const losses = watchForLosses(planner, (loss) => {
+    const { subject, policies, unrestored } = loss;
+    log('warn', 'a record was removed', { object: subject.ref, policies, unrestored });
+    events.post(subject.live, noticeOfLoss(loss));
+  });
   /** When each pending write was first called for. */
   const calledFor = new Map<string, number>();
 
@@ -32,6 +38,7 @@ export function reporter(planner: Planner, metrics: Metrics, settings: EventSett
       if (ids.length > 0) journal.version++;
       for (const id of ids) {
         const outcome = planner.outcome(id);
+        if (outcome?.write) losses.planned(outcome.write);
         if (!outcome?.write) calledFor.delete(id);
         else if (!calledFor.has(id)) calledFor.set(id, performance.now());
         tally.add(board.of(id), -1);

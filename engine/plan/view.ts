@@ -1,4 +1,4 @@
-import { canonicalJson, equal, type Json } from '../expression/json.ts';
+import { canonicalJson, equal, type Json, own } from '../expression/json.ts';
 import {
   type KindRef,
   type KubeObject,
@@ -11,7 +11,7 @@ import {
   SOURCE_IS_CLUSTER,
 } from '../policy/object.ts';
 import type { Known, Problem } from '../policy/problem.ts';
-import type { Instance } from '../record/instance.ts';
+import { type Instance, recordName } from '../record/instance.ts';
 import { type Lenses, withManagersIfContested } from './lens.ts';
 import type { Read } from './reads.ts';
 import { isKubeObject, notObjects, remoteSubject } from './remote.ts';
@@ -66,6 +66,8 @@ export class View {
   readonly impliedNamespaces = new Set<string>();
   /** By query, for those whose needs are the same for every target. It lasts until a status changes. */
   availability = new WeakMap<object, Availability>();
+  /** Called before an object gives way to a later version of itself that has no record. */
+  onRecordGone: ((before: Subject) => void) | undefined;
   #lenses: Lenses | undefined;
   #listener: ((change: ViewChange) => void) | undefined;
 
@@ -128,6 +130,7 @@ export class View {
     const before = table.rows.get(id);
     const version = versionOf(object);
     if (version <= (before ? versionOf(before.live) : (this.#deleted.get(id) ?? Number.NaN))) return;
+    if (before?.record && this.#isStripped(before, object)) this.onRecordGone?.(before);
     const lens = this.#lenses?.(object);
     const kept = lens ? lens.look(object) : object;
     if (!kept) {
@@ -209,6 +212,10 @@ export class View {
     const was = this.#unfit;
     this.#unfit = subjects.length < items.length ? notObjects(this.from ?? '') : null;
     return !was !== !this.#unfit;
+  }
+
+  #isStripped({ live }: Subject, { metadata }: KubeObject): boolean {
+    return metadata.uid === live.metadata.uid && own(metadata.labels, recordName(this.instance.name)) === undefined;
   }
 
   #replace(table: Table<Subject>, id: string, after: Subject | undefined): void {

@@ -5,7 +5,8 @@ import { startDaemon } from '../support/daemon.ts';
 import { eventually } from '../support/eventually.ts';
 import { tempFolder } from '../support/git-repo.ts';
 import { liveSuite } from '../support/live.ts';
-import { codes, deployment, PRUNE, scene, states } from './scene.ts';
+import { killEngines, startEngine } from './controller-scene.ts';
+import { codes, deployment, folderOf, PRUNE, scene, states } from './scene.ts';
 
 const test = liveSuite('kubectl and the Deployment controller, during a hold');
 const REVISION = 'deployment.kubernetes.io/revision';
@@ -21,6 +22,7 @@ test.before(({ server }) => {
   controller = startDaemon(requireBinary('kube-controller-manager'), flags, join(server.dir, 'controller.log'));
 });
 
+test.after.each(killEngines);
 test.after(() => controller?.stop());
 
 const manifest = (replicas, image = 'app:1') => {
@@ -130,6 +132,27 @@ test('replace ends the hold, and the next one restores the replacement', async (
   await it.send(manifest(5), 'replace');
   const { changes } = await it.only(it.sleeping());
   assert.equal(changes[0].fields, [{ path: '$.spec.replicas', before: 5, after: 0, policies: ['p'] }]);
+  assert.is(await it.release(), 5);
+});
+
+test('run warns of a replace, and logs the value that is lost', async ({ server }) => {
+  const it = await deployed(server);
+  const engine = await startEngine([folderOf(it.sleeping()), ...it.flags]);
+  await engine.states('held');
+  await it.observed();
+  await it.send(manifest(5), 'replace');
+  const { level, object, policies, unrestored } = await engine.logged('a record was removed');
+  assert.equal([level, object.name, policies], ['warn', 'web', ['p']]);
+  assert.equal(unrestored, [{ path: '$.spec.replicas', before: 0, after: 2, policies: ['p'], restore: true }]);
+  const event = await eventually('an Event', async () =>
+    (await server.list({ apiVersion: 'v1', kind: 'Event', namespace: it.name })).find(
+      ({ reason }) => reason === 'RecordLost',
+    ),
+  );
+  assert.equal([event.type, event.involvedObject.name], ['Warning', 'web']);
+  assert.match(event.message, 'not restored: $.spec.replicas');
+  await engine.until('a new hold', () => engine.logs('write').length === 2);
+  await engine.stop();
   assert.is(await it.release(), 5);
 });
 
