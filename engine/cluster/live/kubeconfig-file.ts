@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { isMap, type Json, type JsonMap } from '../../expression/json.ts';
 import { type Place, ProblemError } from '../../policy/problem.ts';
+import { decodeText } from '../../policy/yaml/decode.ts';
 import { errorCode } from './wording.ts';
 
 /** A cluster, user or context as it is written, and the file that its paths are relative to. */
@@ -36,12 +37,14 @@ export function pathOf({ file }: Entry, value: Json | undefined): string | undef
 
 /** `undefined` if there is no such file. */
 export async function readKubeconfig(file: string): Promise<KubeconfigFile | undefined> {
-  const text = await readFile(file, 'utf8').catch((error) => {
+  const bytes = await readFile(file).catch((error) => {
     if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return undefined;
     throw invalidKubeconfig({ file }, `cannot be read (${errorCode(error)})`, 'Check the path and its permissions.');
   });
-  if (text === undefined) return undefined;
-  const config = (await parse(text, file)) ?? {};
+  if (bytes === undefined) return undefined;
+  const text = decodeText(file, bytes);
+  // A stray byte in a comment should lock nobody out.
+  const config = (await parse(text.known ? text.value : bytes.toString(), file)) ?? {};
   if (!isMap(config) || (config.kind ?? 'Config') !== 'Config') throw invalidKubeconfig({ file }, 'not a kubeconfig');
   return {
     currentContext: textOf(config['current-context']),
