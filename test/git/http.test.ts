@@ -180,11 +180,28 @@ test('HTTP is forwarded by a proxy, and HTTPS is tunnelled and verified', async 
 test('NO_PROXY takes domains, ports and subnets', () => {
   const proxied = (host, NO_PROXY) =>
     Boolean(proxyFor(new URL(`https://${host}`), { HTTPS_PROXY: 'p:3128', NO_PROXY }));
-  for (const list of ['*', 'a, example.com', '.example.com', 'git.example.com:443']) {
+  for (const list of [
+    '*',
+    'a, example.com',
+    'a example.com',
+    '.example.com',
+    '.git.example.com',
+    'git.example.com:443',
+  ]) {
     assert.not(proxied('git.example.com', list), list);
   }
   for (const list of ['', 'ample.com', 'git.example.com:80', '10.0.0.0/8']) assert.ok(proxied('git.example.com', list));
   assert.equal([proxied('10.1.2.3', '10.0.0.0/8'), proxied('11.1.2.3', '10.0.0.0/8')], [false, true]);
+  assert.ok(proxied('10.1.2.3', '2.3'), 'an address has no domain');
+});
+
+test('a proxy whose password is not percent-encoded is a problem that does not quote it', async () => {
+  const proxy = await listen({}, () => assert.unreachable('the proxy was asked'));
+  const HTTPS_PROXY = proxy.origin.replace('//', '//me:hunter2%@');
+  const source = `${proxy.origin.replace('http:', 'https:')}/repo.git`;
+  const { message, hint } = await refused('git-unreachable', read(source, { env: { HTTPS_PROXY } }));
+  assert.not.match(message + hint, 'hunter2');
+  assert.match(hint, 'percent-encoded');
 });
 
 test.run();

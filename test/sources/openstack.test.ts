@@ -186,4 +186,13 @@ if (!existsSync(SAMPLES)) console.log("SKIPPED OpenStack's sample replies: ../sh
   }
 });
 
+test('a clouds.yaml in UTF-16 is read, and one in Latin-1 sends no garbled password', async () => {
+  const cloud = await smallCloud();
+  const text = cloud.cloudsYaml({ auth: { ...PASSWORD, password: 'hunter2é' } });
+  const savedAs = (bytes) => outcome(sourceOf(PROD, { 'clouds.yaml': bytes }));
+  assert.equal([await savedAs(Buffer.from(text, 'latin1')), cloud.logins], ['bad-encoding', []]);
+  assert.is(await savedAs(Buffer.from(`\uFEFF${text}`, 'utf16le')), 'abcd');
+  assert.is(cloud.logins[0].identity.password.user.password, 'hunter2é');
+});
+
 test.run();

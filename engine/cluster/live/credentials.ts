@@ -2,6 +2,7 @@ import type { Authenticator } from '@kubernetes/client-node/dist/auth.js';
 import { newUsers, type User } from '@kubernetes/client-node/dist/config_types.js';
 import { FileAuth } from '@kubernetes/client-node/dist/file_auth.js';
 import { isMap } from '../../expression/json.ts';
+import { basic } from '../../network/basic.ts';
 import { ClusterError } from '../cluster.ts';
 import { type Endpoint, readPem } from './endpoint.ts';
 import type { Selection } from './kubeconfig.ts';
@@ -65,9 +66,8 @@ function authorizationSource(user: User, login: Login): () => Promise<Proof> {
     return async () => briefly(await read());
   }
   if (token) return async () => briefly(`Bearer ${token}`);
-  if (user.username) {
-    return async () => briefly(`Basic ${Buffer.from(`${user.username}:${user.password ?? ''}`).toString('base64')}`);
-  }
+  const { username, password } = user;
+  if (username) return async () => briefly(basic(username, password ?? ''));
   if (isMap(user.exec)) return async () => (await import('./exec-plugin.ts')).runExecPlugin(user.exec, login);
   if (!user.authProvider) return async () => briefly();
   if (user.authProvider.name === 'oidc') return async () => briefly(await oidcAuthorization(user));

@@ -1,7 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { newClusters } from '@kubernetes/client-node/dist/config_types.js';
+import { hostOf } from '../../network/proxy.ts';
 import { type Entry, invalidKubeconfig, pathOf, textOf } from './kubeconfig-file.ts';
-import { hostOf, proxyFor } from './proxy.ts';
+import { proxyFor } from './proxy.ts';
 import { errorCode } from './wording.ts';
 
 /** Where the API server is, and how to know that it is the one answering. */

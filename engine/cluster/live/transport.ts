@@ -1,11 +1,11 @@
 import { request as httpRequest } from 'node:http';
 import { request as httpsRequest } from 'node:https';
+import { hostOf } from '../../network/proxy.ts';
 import { unlessAborted } from './abort.ts';
 import { agentFor } from './agent.ts';
 import type { Login } from './credentials.ts';
 import { exchange, type Reply, type Request } from './exchange.ts';
 import { type Identity, identities } from './identity.ts';
-import { hostOf } from './proxy.ts';
 
 /** One attempt at a request. Every status is a reply; no reply is a `NoAnswer`. */
 export type Send = (request: Request) => Promise<Reply>;

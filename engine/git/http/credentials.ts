@@ -1,12 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { unescape as percentDecoded } from 'node:querystring';
+import { basic } from '../../network/basic.ts';
 import { decodeText } from '../../policy/yaml/decode.ts';
 import { errorCode } from '../../policy/yaml/file-problem.ts';
 import { failure } from '../failure.ts';
 import type { ReadOptions } from '../revision.ts';
-
-export const basic = (user: string, password: string): string =>
-  `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
 
 /** The token file comes first, then the URL's password, then the environment. */
 export async function tokenFor(url: URL | undefined, { tokenFile, env }: ReadOptions): Promise<string | undefined> {

@@ -1,13 +1,13 @@
 import { readFile } from 'node:fs/promises';
 import http, { type ClientRequest, type IncomingMessage } from 'node:http';
 import https from 'node:https';
-import { unescape as percentDecoded } from 'node:querystring';
 import { HttpsProxyAgent } from 'hpagent';
+import { basicOf } from '../../network/basic.ts';
+import { whyUnreachable } from '../../network/wording.ts';
 import { ProblemError } from '../../policy/problem.ts';
-import { errorCode, fileProblem } from '../../policy/yaml/file-problem.ts';
+import { fileProblem } from '../../policy/yaml/file-problem.ts';
 import { failure } from '../failure.ts';
 import type { RunOptions } from '../program.ts';
-import { basic } from './credentials.ts';
 import { proxyFor } from './proxy.ts';
 
 export const MAX_REPLY_MEBIBYTES = 512;
@@ -55,11 +55,10 @@ function start({ url, headers, body }: Request, proxy: URL | undefined, ca: Buff
   }
   if (!proxy) return http.request(url, options);
   // Proxies tend to allow tunnels only to port 443, so plain HTTP is forwarded.
-  const login = basic(percentDecoded(proxy.username), percentDecoded(proxy.password));
   return (proxy.protocol === 'https:' ? https : http).request(proxy.origin, {
     ...options,
     path: url.href,
-    headers: { ...headers, host: url.host, ...(proxy.username && { 'proxy-authorization': login }) },
+    headers: { ...headers, host: url.host, ...(proxy.username && { 'proxy-authorization': basicOf(proxy) }) },
   });
 }
 
@@ -95,22 +94,12 @@ async function receive(incoming: IncomingMessage, mebibytes: number, onProgress:
   return { status: incoming.statusCode ?? 0, headers: incoming.headers, body: Buffer.concat(chunks) };
 }
 
-const REASONS: Readonly<Record<string, string>> = {
-  ECONNREFUSED: 'the connection was refused',
-  ECONNRESET: 'the connection was cut',
-  ENOTFOUND: 'there is no such host',
-  EAI_AGAIN: 'the name could not be looked up',
-  ETIMEDOUT: 'it gave no answer in time',
-};
-
-/** Only the error's code is passed on: its message can hold a proxy's or a mistyped URL's credentials. */
 function unreachable(what: string, error: unknown) {
-  const code = errorCode(error) ?? 'no connection could be made';
-  if (/CERT|SIGNATURE/.test(code)) {
-    const hint = 'Name the file of its certificate authority in GIT_SSL_CAINFO or NODE_EXTRA_CA_CERTS.';
-    return failure('git-unreachable', `cannot reach ${what}: its certificate is not trusted (${code})`, hint);
-  }
-  return failure('git-unreachable', `cannot reach ${what}: ${REASONS[code] ?? code}`, 'Check the URL and the network.');
+  const { reason, isCertificate } = whyUnreachable(error);
+  const hint = isCertificate
+    ? 'Name the file of its certificate authority in GIT_SSL_CAINFO or NODE_EXTRA_CA_CERTS.'
+    : 'Check the URL and the network.';
+  return failure('git-unreachable', `cannot reach ${what}: ${reason}`, hint);
 }
 
 function tooLarge(mebibytes: number) {

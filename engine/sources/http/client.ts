@@ -1,14 +1,13 @@
 import { once } from 'node:events';
-import { readFile } from 'node:fs/promises';
 import { request as httpRequest, type IncomingHttpHeaders, type IncomingMessage, STATUS_CODES } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { onAbort } from '../../cluster/live/abort.ts';
 import { agentFor } from '../../cluster/live/agent.ts';
 import { proxyFor } from '../../cluster/live/proxy.ts';
 import { type Json, parseJson } from '../../expression/json.ts';
+import { whyUnreachable } from '../../network/wording.ts';
 import { formatDuration } from '../../policy/duration.ts';
 import { ProblemError } from '../../policy/problem.ts';
-import { errorCode, fileProblem } from '../../policy/yaml/file-problem.ts';
 import type { Limits } from '../source.ts';
 import { failure } from './failure.ts';
 
@@ -129,30 +128,8 @@ export function jsonOf({ url, status, text }: Reply, what = url.origin): Json {
   }
 }
 
-/** Files are read at each use, so that a rotated token or certificate is picked up. */
-export function readText(file: string): Promise<string> {
-  return readFile(file, 'utf8').catch((error) => Promise.reject(new ProblemError(fileProblem('read', file, error))));
-}
-
-export async function readPem(file: string | undefined): Promise<string | undefined> {
-  const text = file && (await readText(file));
-  if (text === undefined || text.includes('-----BEGIN')) return text;
-  throw failure('bad-source', `${file} is not in PEM form`);
-}
-
-const REASONS: Readonly<Record<string, string>> = {
-  ECONNREFUSED: 'the connection was refused',
-  ECONNRESET: 'the connection was cut',
-  ENOTFOUND: 'the name does not resolve',
-  EAI_AGAIN: 'the name does not resolve',
-  EPROTO: 'the TLS handshake failed',
-};
-
 function unreachable({ origin }: URL, error: unknown): ProblemError {
-  const code = errorCode(error) ?? 'no connection could be made';
-  if (!/CERT|SIGNATURE/.test(code)) {
-    return failure('source-unreachable', `cannot reach ${origin}: ${REASONS[code] ?? code}`);
-  }
+  const { reason, isCertificate } = whyUnreachable(error);
   const hint = 'Name its certificate authority: caFile for an http source, cacert in clouds.yaml.';
-  return failure('source-unreachable', `cannot reach ${origin}: its certificate is not trusted (${code})`, hint);
+  return failure('source-unreachable', `cannot reach ${origin}: ${reason}`, isCertificate ? hint : undefined);
 }

@@ -1,9 +1,10 @@
-import { unescape as percentDecoded } from 'node:querystring';
 import type { Json } from '../../expression/json.ts';
 import type { JsonPath } from '../../expression/jsonpath.ts';
+import { basicOf } from '../../network/basic.ts';
 import type { Limits, Reader } from '../source.ts';
-import { httpClient, jsonOf, onOrigin, type Reply, readPem, readText } from './client.ts';
+import { httpClient, jsonOf, onOrigin, type Reply } from './client.ts';
 import { failure } from './failure.ts';
+import { readPem, readToken } from './files.ts';
 import { itemsAt } from './items.ts';
 import { readPages } from './pages.ts';
 
@@ -36,14 +37,8 @@ export function httpReader(settings: HttpSettings): Reader {
 }
 
 async function credentials({ url, tokenFile }: HttpSettings): Promise<Record<string, string>> {
-  if (tokenFile) {
-    const token = (await readText(tokenFile)).trim();
-    if (/^[ -~]+$/.test(token)) return { authorization: `Bearer ${token}` };
-    throw failure('bad-source', `${tokenFile} must hold a token, on one line`);
-  }
-  if (!url.username && !url.password) return {};
-  const login = Buffer.from(`${percentDecoded(url.username)}:${percentDecoded(url.password)}`);
-  return { authorization: `Basic ${login.toString('base64')}` };
+  if (tokenFile) return { authorization: `Bearer ${await readToken(tokenFile)}` };
+  return url.username || url.password ? { authorization: basicOf(url) } : {};
 }
 
 function linkInBody(path: JsonPath | undefined, body: Json, { origin }: URL): string | undefined {

@@ -5,8 +5,9 @@ import { didYouMean } from '../../expression/nearest.ts';
 import { ProblemError } from '../../policy/problem.ts';
 import { childOf, entriesOf, scalarField, type YamlNode } from '../../policy/yaml/node.ts';
 import { readYaml } from '../../policy/yaml/read.ts';
-import { readPem, readText, type Tls } from '../http/client.ts';
+import type { Tls } from '../http/client.ts';
 import { failure } from '../http/failure.ts';
+import { readBytes, readPem } from '../http/files.ts';
 
 export interface CloudChoice {
   cloud: string;
@@ -81,10 +82,10 @@ function search(name: string, folders: readonly string[]): string | undefined {
 }
 
 async function readClouds(file: string): Promise<YamlNode | undefined> {
-  const { documents, problems } = readYaml(file, Buffer.from(await readText(file)));
+  const { documents, problems } = readYaml(file, await readBytes(file));
   const [problem] = problems;
   if (!problem) return childOf(documents[0], 'clouds');
   // The parser's message can quote a password.
-  const message = `${file} is not valid YAML at line ${problem.place?.line ?? 1}`;
+  const message = `${file} is not valid ${problem.code === 'bad-encoding' ? 'UTF-8' : 'YAML'} at line ${problem.place?.line ?? 1}`;
   throw new ProblemError({ code: problem.code, message, place: problem.place });
 }
