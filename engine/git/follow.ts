@@ -4,7 +4,7 @@ import { parseAddress, type RemoteAddress } from './address.ts';
 import { discover, isBare } from './discover.ts';
 import { type GitFailureCode, unsignedWorkTree } from './failure.ts';
 import { withRepository } from './open.ts';
-import { checkRef, chooseRef } from './ref.ts';
+import { checkRef, commitOfRef } from './ref.ts';
 import { openRemote } from './remote.ts';
 import { CommitError, type ReadOptions, type Revision, readCommit, type SourceOptions } from './revision.ts';
 import { readOptions, readSource } from './source.ts';
@@ -117,19 +117,11 @@ async function remoteVersion(address: RemoteAddress, options: ReadOptions): Prom
 
 async function localVersion(source: string, options: ReadOptions): Promise<Version> {
   const at = await discover(source);
-  const commit =
-    at &&
-    (await withRepository(at, options, async (repository) => {
-      const shown = `the repository ${at.top ?? at.gitdir}`;
-      const { name, suffix } = chooseRef(await repository.refNames(), options.ref, shown);
-      return repository.resolve(name, suffix);
-    }));
-  if (at && commit) {
-    const read = () => withRepository(at, options, (repository) => readCommit(repository, commit, at.within, options));
-    return { id: commit, commit, read };
-  }
   // A plain read has the words for what is missing.
-  return { id: '', commit: null, read: () => readSource(source, options) };
+  if (!at) return { id: '', commit: null, read: () => readSource(source, options) };
+  const commit = await withRepository(at, options, (repository) => commitOfRef(repository, at, options.ref));
+  const read = () => withRepository(at, options, (repository) => readCommit(repository, commit, at.within, options));
+  return { id: commit, commit, read };
 }
 
 /** An editor's save, or a checkout that is halfway, would look like deleted policies. */

@@ -5,7 +5,7 @@ import { fileProblem, isMissing } from '../policy/yaml/file-problem.ts';
 import { type Discovery, discover, isBare } from './discover.ts';
 import { failure, unsignedWorkTree } from './failure.ts';
 import { collectFiles, IF_EMPTIED, type SourceFile } from './files.ts';
-import { chooseRef, refNotFound } from './ref.ts';
+import { commitOfRef } from './ref.ts';
 import type { Repository } from './repository.ts';
 import { type ReadOptions, type Revision, readCommit } from './revision.ts';
 import { readLimited, workTree } from './work-tree.ts';
@@ -47,12 +47,7 @@ async function opened<T>(at: Discovery, options: ReadOptions, use: (repository: 
 }
 
 async function readRef(repository: Repository, at: Discovery, options: ReadOptions): Promise<Revision> {
-  const shown = `the repository ${at.top ?? at.gitdir}`;
-  const names = await repository.refNames();
-  const { name, suffix } = chooseRef(names, options.ref, shown);
-  const commit = await repository.resolve(name, suffix);
-  if (!commit) throw refNotFound(names, options.ref ?? name, shown);
-  return readCommit(repository, commit, at.within, options);
+  return readCommit(repository, await commitOfRef(repository, at, options.ref), at.within, options);
 }
 
 /** The files are already read, so a repository that cannot be read only leaves their commit unknown. */

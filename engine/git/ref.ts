@@ -1,5 +1,6 @@
 import { didYouMean } from '../expression/nearest.ts';
 import { failure } from './failure.ts';
+import type { Repository, RepositoryPlace } from './repository.ts';
 
 const REF = /^(?!-)([^\p{Cc}\s~^:?*[\\]+?)((?:[~^]\d*|\^\{(?:commit)?\}|@\{[\w.]+\})*)$/u;
 
@@ -31,6 +32,20 @@ export function chooseRef(names: readonly string[], ref: string | undefined, sou
   if (other) throw failure('ambiguous-ref', `${typed} has two meanings in ${source}`, `Write ${name} or ${other}.`);
   if (name || isCommitId(id)) return { name: name ?? id, suffix };
   throw refNotFound(names, typed, source);
+}
+
+/** The commit that a user's ref leads to in a repository on disk. */
+export async function commitOfRef(
+  repository: Repository,
+  at: RepositoryPlace,
+  ref: string | undefined,
+): Promise<string> {
+  const shown = `the repository ${at.top ?? at.gitdir}`;
+  const names = await repository.refNames();
+  const { name, suffix } = chooseRef(names, ref, shown);
+  const commit = await repository.resolve(name, suffix);
+  if (!commit) throw refNotFound(names, ref ?? name, shown);
+  return commit;
 }
 
 export function refNotFound(names: readonly string[], ref: string, source: string) {

@@ -7,6 +7,7 @@ import { failure, hasCode } from './failure.ts';
 import { withRepository } from './open.ts';
 import { chooseRef, isFullCommitId, refNotFound } from './ref.ts';
 import type { Remote } from './remote.ts';
+import type { Repository } from './repository.ts';
 import { type ReadOptions, type Revision, readCommit } from './revision.ts';
 
 /** Where a ref of a remote points. */
@@ -36,10 +37,8 @@ export async function readTip(remote: Remote, tip: Tip, options: ReadOptions): P
     });
   }
   // A short id, or a server that hands out only what it lists, calls for every branch and tag.
-  const tips = new Set(
-    [...refs].filter(([name]) => /^(?:HEAD$|refs\/(?:heads|tags)\/)/.test(name)).map(([, at]) => at),
-  );
-  if (!revision && !isListed && tips.size > 0) revision = await fetchAndRead(remote, tip, [...tips], true, options);
+  const tips = everyTip(refs);
+  if (!revision && !isListed && tips.length > 0) revision = await fetchAndRead(remote, tip, tips, true, options);
   if (revision) return revision;
   if (!isListed || suffix) throw refNotFound([...refs.keys()], options.ref ?? 'HEAD', remote.shown);
   throw failure(
@@ -49,16 +48,32 @@ export async function readTip(remote: Remote, tip: Tip, options: ReadOptions): P
   );
 }
 
-async function fetchAndRead(remote: Remote, tip: Tip, ids: string[], history: boolean, options: ReadOptions) {
+/** The distinct ids of HEAD, the branches and the tags. */
+export function everyTip(refs: Tip['refs']): string[] {
+  return [...new Set([...refs].filter(([name]) => /^(?:HEAD$|refs\/(?:heads|tags)\/)/.test(name)).map(([, id]) => id))];
+}
+
+function fetchAndRead(remote: Remote, tip: Tip, ids: string[], history: boolean, options: ReadOptions) {
+  return withFetched(remote, ids, history, options, async (repository) => {
+    const commit = await repository.resolve(tip.id, tip.suffix);
+    return commit === undefined ? undefined : readCommit(repository, commit, '.', options);
+  });
+}
+
+/** Fetches these objects into a temporary repository, which lasts as long as `use` takes. */
+export async function withFetched<T>(
+  remote: Remote,
+  ids: readonly string[],
+  history: boolean,
+  options: ReadOptions,
+  use: (repository: Repository, gitdir: string) => Promise<T>,
+): Promise<T> {
   const gitdir = await mkdtemp(join(tmpdir(), 'whilst-git-')).catch((error) => {
     throw new ProblemError({ ...fileProblem('write', tmpdir(), error), hint: 'Set TMPDIR to a writable folder.' });
   });
   try {
     await remote.fetch(gitdir, ids, history);
-    return await withRepository({ gitdir }, options, async (repository) => {
-      const commit = await repository.resolve(tip.id, tip.suffix);
-      return commit === undefined ? undefined : readCommit(repository, commit, '.', options);
-    });
+    return await withRepository({ gitdir }, options, (repository) => use(repository, gitdir));
   } finally {
     await rm(gitdir, { recursive: true, force: true, maxRetries: 3 });
   }

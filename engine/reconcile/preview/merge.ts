@@ -1,8 +1,8 @@
 import { compareText } from '../../expression/json.ts';
+import { readHistory, type Side } from '../../git/history.ts';
 import type { SourceOptions } from '../../git/source.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { formatPlace, isError, type Problem, ProblemError } from '../../policy/problem.ts';
-import { readHistory, type Side } from './history.ts';
 import { differingFields, meanTheSame, readVersions, type Version } from './meaning.ts';
 
 export interface PolicyChange {
