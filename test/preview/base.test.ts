@@ -60,7 +60,7 @@ test('layout is no edit, a rename changes no field, and 4.10 is not 4.1', async 
     },
     {
       laid: yaml('laid', '  # why\n  while: 1 < 2\n  mode: enforce\n  releaseAfter: 1m\n  patch: {data: {l: "1"}}'),
-      old: sets('young', { r: '1' }),
+      old: sets('young', { r: '1' }, { while: 'true' }),
       v: yaml('v', '  patch: {data: {v: 4.10}}'),
     },
   );
@@ -138,6 +138,17 @@ test('objects that a merge creates and deletes are shown', async () => {
   );
   const { stdout } = await scene.run('plan p --base main --state state.json -o markdown');
   assert.match(stdout, '**1 object to delete. 1 object to create.**');
+});
+
+test('a git URL gives the same preview as a clone, by names or by ids', async () => {
+  const repo = branch({ a: sets('a', { a: '1' }) }, { a: sets('a', { a: '2' }) });
+  const expected = await repo.preview();
+  const plan = `plan file://${repo.folder} --path p --state state.json`;
+  const { changes, policies, base } = await repo.json(`${plan} --ref topic --base main`);
+  assert.equal([changes, policies, base], [expected.changes, expected.policies, expected.base]);
+  const byIds = await repo.json(`${plan} --ref ${expected.revision} --base ${base.revision.slice(0, 8)}`);
+  assert.equal(byIds.changes, changes);
+  assert.is((await repo.json(`${plan} --ref topic --base abcdef12`, 1)).problems[0].code, 'ref-not-found');
 });
 
 test.run();

@@ -3,7 +3,7 @@ import { selectDocuments } from '../../policy/documents.ts';
 import { loadPolicies, type PolicyFile } from '../../policy/load.ts';
 import type { Policy } from '../../policy/policy.ts';
 import type { Problem } from '../../policy/problem.ts';
-import { childOf, type YamlNode } from '../../policy/yaml/node.ts';
+import { childOf, entriesOf, textField, type YamlNode } from '../../policy/yaml/node.ts';
 import { readYaml } from '../../policy/yaml/read.ts';
 
 /** A policy, with a text for each field of its `spec` that comments and layout do not change. */
@@ -24,6 +24,9 @@ const SETTINGS = [
   'mode',
 ] as const;
 
+/** Left out, each is `true`. */
+const CONDITIONS = ['while', 'waitFor'];
+
 /** The valid policies among the files, by name. */
 export function readVersions(files: readonly PolicyFile[]): { versions: Map<string, Version>; problems: Problem[] } {
   const { policies, problems } = loadPolicies(files);
@@ -31,20 +34,17 @@ export function readVersions(files: readonly PolicyFile[]): { versions: Map<stri
   const documents = files
     .filter(({ path }) => paths.has(path))
     .flatMap(({ path, bytes }) => selectDocuments(readYaml(path, bytes).documents, 'Policy', () => {}));
-  const specs = new Map(documents.toReversed().map((node) => [nameOf(node), childOf(node, 'spec')]));
+  const specs = new Map(
+    documents.toReversed().map((node) => [textField(childOf(node, 'metadata'), 'name'), childOf(node, 'spec')]),
+  );
   const version = (policy: Policy): Version => ({ policy, meaning: meaningOf(policy, specs.get(policy.name)) });
   return { versions: new Map(policies.map((policy) => [policy.name, version(policy)])), problems };
 }
 
-function nameOf(document: YamlNode): string | undefined {
-  const name = childOf(childOf(document, 'metadata'), 'name');
-  return name?.type === 'scalar' ? name.text : undefined;
-}
-
 function meaningOf(policy: Policy, spec: YamlNode | undefined): Map<string, string> {
-  const meaning = new Map<string, string>();
-  for (const { key, value } of spec?.type === 'map' ? spec.entries : []) {
-    const isCondition = value.type === 'scalar' && (key.text === 'while' || key.text === 'waitFor');
+  const meaning = new Map<string, string>(CONDITIONS.map((name) => [name, 'true']));
+  for (const { key, value } of entriesOf(spec)) {
+    const isCondition = value.type === 'scalar' && CONDITIONS.includes(key.text);
     meaning.set(key.text, isCondition ? tokensOf(value.text) : canonicalJson(dataOf(value)));
   }
   meaning.delete('description');
