@@ -1,7 +1,7 @@
-import { isError } from '../engine/policy/problem.ts';
 import type { Report } from '../engine/reconcile/survey.ts';
 import { renderErrors, renderPlan } from './render/plan.ts';
 import { renderProblems } from './render/problems.ts';
+import { hasErrors } from './render/report.ts';
 import { printJson, styleFor } from './terminal.ts';
 
 export interface Presentation {
@@ -26,5 +26,5 @@ export function printReport(report: Report, presentation: Presentation): boolean
   if (output === 'json') printJson(report);
   else if (presentation.rendered !== undefined) process.stdout.write(presentation.rendered);
   else process.stdout.write(renderPlan(report, { ...presentation, verbose, style: styleFor(process.stdout) }));
-  return report.problems.some(isError) || report.results.some(({ state }) => state === 'error');
+  return hasErrors(report);
 }

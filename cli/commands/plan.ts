@@ -1,8 +1,8 @@
 import { Command } from 'commander';
-import type { Assumption } from '../../engine/cluster/saved/overlay.ts';
-import type { PlanOptions, Report } from '../../engine/reconcile/survey.ts';
+import type { PlanOptions } from '../../engine/reconcile/survey.ts';
 import { examples, gitOptionsOf, type OutputFlags, type PlanFlags, repeated, withPlan } from '../flags.ts';
 import type { Moment } from '../render/caveats.ts';
+import type { Shown } from '../render/report.ts';
 import { problemsOf, reportFailure } from '../report-failure.ts';
 import { styleFor } from '../terminal.ts';
 import { usage } from '../usage.ts';
@@ -12,8 +12,6 @@ interface Flags extends PlanFlags, OutputFlags<'text' | 'json' | 'markdown' | 'h
   assume?: string[];
   detailedExitcode?: boolean;
 }
-
-type Answer = Report & { assumed?: Assumption[] };
 
 export function planCommand(): Command {
   return withPlan(new Command('plan'), ['text', 'json', 'markdown', 'html'])
@@ -54,7 +52,7 @@ async function run(source: string, flags: Flags): Promise<void> {
   else if (flags.detailedExitcode && report.changes.length > 0) process.exitCode = 2;
 }
 
-async function answer(source: string, flags: Flags, given: PlanOptions): Promise<Answer> {
+async function answer(source: string, flags: Flags, given: PlanOptions): Promise<Shown> {
   const { assume, assumptionsOf } = await import('../../engine/cluster/assumed.ts');
   const overlays =
     flags.assume && (await (await import('../../engine/cluster/saved/read.ts')).readLayers(flags.assume));
@@ -78,7 +76,7 @@ interface Setting {
   moment?: Moment;
 }
 
-async function render(report: Answer, setting: Setting, flags: Flags): Promise<string> {
+async function render(report: Shown, setting: Setting, flags: Flags): Promise<string> {
   const { where, moment } = setting;
   const { output, verbose = false } = flags;
   if (output === 'html') return (await import('../render/html.ts')).renderHtml(report, { ...setting, verbose });

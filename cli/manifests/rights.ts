@@ -1,4 +1,5 @@
 import { compareText } from '../../engine/expression/json.ts';
+import { groupBy } from '../render/text.ts';
 
 /** One verb on one resource. Without a namespace it holds across the cluster, and without a name for every object. */
 export interface Right {
@@ -25,21 +26,17 @@ export function describeRight({ verb, group, resource, name, namespace }: Right)
 }
 
 /** Sorted, so that the same rights always print the same. */
-function groupBy<T>(items: readonly T[], keyOf: (item: T) => unknown[]): [T, ...T[]][] {
-  const groups = new Map<string, [T, ...T[]]>();
-  for (const item of items) {
-    const key = JSON.stringify(keyOf(item));
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return [...groups].sort(([a], [b]) => compareText(a, b)).map(([, group]) => group);
+function sortedGroups<T>(items: readonly T[], partsOf: (item: T) => unknown[]): [T, ...T[]][] {
+  const keyOf = (item: T) => JSON.stringify(partsOf(item));
+  return groupBy(items, keyOf).sort(([a], [b]) => compareText(keyOf(a), keyOf(b)));
 }
 
 function merge(rights: readonly Right[]): Rule[] {
-  const byName = groupBy(rights, ({ group, resource, name }) => [group, resource, name]).map((same) => ({
+  const byName = sortedGroups(rights, ({ group, resource, name }) => [group, resource, name]).map((same) => ({
     ...same[0],
     verbs: same.map(({ verb }) => verb).sort(),
   }));
-  return groupBy(byName, ({ group, resource, name, verbs }) => [group, resource, name !== undefined, verbs]).map(
+  return sortedGroups(byName, ({ group, resource, name, verbs }) => [group, resource, name !== undefined, verbs]).map(
     (same) => {
       const { group, resource, verbs } = same[0];
       const resourceNames = same.flatMap(({ name }) => name ?? []);
@@ -50,9 +47,11 @@ function merge(rights: readonly Right[]): Rule[] {
 
 /** The rules that give exactly these rights, without those that a wider one gives already. */
 export function toRules(rights: readonly Right[]): Rules {
-  const distinct = groupBy(rights, (it) => [it.namespace, it.group, it.resource, it.name, it.verb]).map(([it]) => it);
+  const distinct = sortedGroups(rights, (it) => [it.namespace, it.group, it.resource, it.name, it.verb]).map(
+    ([it]) => it,
+  );
   const needed = distinct.filter((right) => !distinct.some((other) => other !== right && covers(other, right)));
-  const namespaced = groupBy(
+  const namespaced = sortedGroups(
     needed.filter(({ namespace }) => namespace),
     ({ namespace }) => [namespace],
   );

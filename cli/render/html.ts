@@ -1,18 +1,15 @@
-import type { Assumption } from '../../engine/cluster/saved/overlay.ts';
 import { pageDocument } from '../../engine/controller/page/document.ts';
 import type { Notice, Overview, PolicyCard, Row, Tag } from '../../engine/controller/page/model.ts';
 import { actionOf, deedOf, diffOf, problemNotices, rowOf, shortCommit } from '../../engine/controller/page/parts.ts';
-import type { Change, Result } from '../../engine/plan/outcome.ts';
+import type { Change } from '../../engine/plan/outcome.ts';
 import { describeRef } from '../../engine/policy/object.ts';
 import type { Policy } from '../../engine/policy/policy.ts';
-import { isError, type Problem } from '../../engine/policy/problem.ts';
-import type { Preview, TimedField } from '../../engine/reconcile/preview/preview.ts';
-import type { Report } from '../../engine/reconcile/survey.ts';
+import type { Problem } from '../../engine/policy/problem.ts';
+import type { TimedField } from '../../engine/reconcile/preview/preview.ts';
 import { type Moment, timeOf } from './caveats.ts';
 import { describeAssumption, describePolicyChange } from './preview.ts';
+import { hasErrors, pairKey, type Shown } from './report.ts';
 import { plural } from './text.ts';
-
-type Shown = Report & Partial<Preview> & { assumed?: Assumption[] };
 
 interface Setting {
   where: string;
@@ -53,9 +50,10 @@ export function renderHtmlFailure(problems: readonly Problem[]): string {
   return pageDocument({ overview, rows: [] }).html;
 }
 
-function badgeOf({ changes, results, problems }: Shown): Tag {
+function badgeOf(report: Shown): Tag {
+  const { changes } = report;
   const text = changes.length > 0 ? `${plural(changes.length, 'object')} to change` : 'no changes';
-  const failed = problems.some(isError) || results.some(({ state }) => state === 'error');
+  const failed = hasErrors(report);
   if (failed && changes.length === 0) return { text: 'incomplete, with errors', tone: 'bad' };
   return failed ? { text: `${text}, with errors`, tone: 'bad' } : { text, tone: changes.length > 0 ? 'info' : 'good' };
 }
@@ -82,15 +80,12 @@ function cardsOf({ policies = [], base, results }: Shown, source: readonly Polic
   return [...cards.values()];
 }
 
-const keyOf = (policy: string, object: Result['object']): string =>
-  `${policy}\n${object.apiVersion}\n${describeRef(object)}`;
-
 function rowsOf({ results, changes }: Shown, verbose: boolean): Row[] {
-  const rows = new Map(results.map((result) => [keyOf(result.policy, result.object), rowOf(result, verbose)]));
+  const rows = new Map(results.map((result) => [pairKey(result.policy, result.object), rowOf(result, verbose)]));
   for (const change of changes) {
     const policies = new Set([...change.policies, ...change.fields.flatMap((field) => field.policies)]);
     for (const policy of policies.size > 0 ? policies : ['']) {
-      const key = keyOf(policy, change.object);
+      const key = pairKey(policy, change.object);
       const row = rows.get(key) ?? rowWithoutResult(change, policy);
       const fields: TimedField[] = change.fields.filter(
         (it) => it.policies.length === 0 || it.policies.includes(policy),

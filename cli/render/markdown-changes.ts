@@ -3,8 +3,7 @@ import type { Change, Result } from '../../engine/plan/outcome.ts';
 import { describeRef } from '../../engine/policy/object.ts';
 import type { TimedField } from '../../engine/reconcile/preview/preview.ts';
 import { code } from './markdown-text.ts';
-import { shortPath } from './preview.ts';
-import { beforeAndAfter, groupBy } from './text.ts';
+import { beforeAndAfter, groupBy, shortPath } from './text.ts';
 
 const MOST_NAMED = 10;
 const MOST_CAUSES = 5;

@@ -1,15 +1,12 @@
-import type { Assumption } from '../../engine/cluster/saved/overlay.ts';
 import type { Change, Result } from '../../engine/plan/outcome.ts';
 import { formatPlace, isError, type Problem } from '../../engine/policy/problem.ts';
-import type { Preview } from '../../engine/reconcile/preview/preview.ts';
-import type { Report } from '../../engine/reconcile/survey.ts';
+import { changesContent } from '../../engine/reconcile/preview/changes.ts';
 import { describeMoment, errorSummary, type Moment } from './caveats.ts';
 import { auditItems, changeItems, resultItems, WHOLE } from './markdown-changes.ts';
 import { code, fitted } from './markdown-text.ts';
 import { describeAssumption, describePolicyChange } from './preview.ts';
+import { isNotable, type Shown } from './report.ts';
 import { groupBy, plural } from './text.ts';
-
-type Shown = Report & Partial<Preview> & { assumed?: Assumption[] };
 
 const MOST_UNFOLDED = 10;
 
@@ -49,12 +46,12 @@ export function renderMarkdown(report: Shown, where: string, moment?: Moment): s
       folded: policies.length > MOST_UNFOLDED,
     },
     {
-      title: `Changes to ${plural(changes.filter(isVisible).length, 'object')}`,
+      title: `Changes to ${plural(changes.filter(changesContent).length, 'object')}`,
       items: changeItems(changes),
       folded: true,
     },
     { title: 'What audited policies would change', items: auditItems(results), folded: true },
-    { title: `${plural(others.length, 'target')} neither held nor idle`, items: resultItems(others), folded: true },
+    { title: `${plural(others.length, 'target')} worth a look`, items: resultItems(others), folded: true },
     { title: 'Drift that the base would mend anyway', items: changeItems(drift), folded: true },
   ]);
 }
@@ -69,13 +66,6 @@ export function renderFailure(problems: readonly Problem[]): string {
 }
 
 const isFailed = ({ state }: Result): boolean => state === 'error';
-const isVisible = ({ action, fields, left }: Change): boolean =>
-  action !== 'patch' || fields.length > 0 || left !== undefined;
-
-function isNotable({ state, code }: Result): boolean {
-  if (state === 'audit') return !['held', 'already-right', 'while-false'].includes(code);
-  return code === 'not-in-source' || !['held', 'idle', 'error'].includes(state);
-}
 
 function problemItem({ code: name, message, hint, place }: Problem): string {
   const where = place ? `${code(formatPlace(place))}: ` : '';
@@ -83,10 +73,11 @@ function problemItem({ code: name, message, hint, place }: Problem): string {
 }
 
 function totals(changes: readonly Change[]): string {
-  const of = (verb: string) => changes.filter((change) => (change.left ?? change.action) === verb && isVisible(change));
+  const of = (verb: string) =>
+    changes.filter((change) => (change.left ?? change.action) === verb && changesContent(change));
   const fields = of('patch').flatMap((change) => change.fields);
   const restored = fields.filter(({ restore }) => restore).length;
-  const notes = changes.filter((change) => !isVisible(change)).length;
+  const notes = changes.filter((change) => !changesContent(change)).length;
   const patched = `${plural(of('patch').length, 'object')} to change: ${plural(fields.length - restored, 'field')} to set, ${restored} to restore.`;
   const sentences = [
     ...(fields.length > 0 ? [patched] : []),

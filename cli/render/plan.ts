@@ -4,6 +4,7 @@ import type { Report } from '../../engine/reconcile/survey.ts';
 import type { Style } from '../terminal.ts';
 import { errorSummary } from './caveats.ts';
 import { renderProblem } from './problems.ts';
+import { isNotable, pairKey } from './report.ts';
 import { beforeAndAfter, groupBy, inert, lines, plural, shortPath } from './text.ts';
 
 export interface Look {
@@ -13,9 +14,6 @@ export interface Look {
 
 /** How many objects are listed for one policy and cause, unless all are asked for. */
 const MOST_LISTED = 5;
-
-const pairKey = (policy: string, object: Result['object']): string =>
-  `${policy}\n${object.apiVersion}\n${describeRef(object)}`;
 
 export function renderPlan(report: Report, look: Look & { where: string; heading?: string; applied: boolean }): string {
   const { changes, results, revision } = report;
@@ -78,15 +76,10 @@ export function stateLabel(state: State, style: Style): string {
   return state === 'held' ? style.green(state) : state === 'idle' ? state : style.yellow(state);
 }
 
-/** A target that is simply held or idle is only counted. */
-function isNotable({ state, code, fields }: Result): boolean {
-  if (state === 'audit') return Boolean(fields?.length) || !['held', 'already-right', 'while-false'].includes(code);
-  return code === 'not-in-source' || code === 'no-effect' || (state !== 'held' && state !== 'idle');
-}
-
 function unchangedBlocks(results: readonly Result[], look: Look): string[][] {
   const { style, verbose } = look;
-  const shown = results.filter((result) => result.state !== 'error' && (verbose || isNotable(result)));
+  const wouldChange = ({ state, fields }: Result) => state === 'audit' && Boolean(fields?.length);
+  const shown = results.filter((it) => (verbose ? it.state !== 'error' : isNotable(it) || wouldChange(it)));
   return groupBy(shown, ({ policy, state }) => `${policy}\n${state}`).map((group) => [
     `${style.bold(inert(group[0].policy))}, ${stateLabel(group[0].state, style)}${style.dim(' (no change)')}`,
     ...groupBy(group, ({ code }) => code).flatMap((alike) => causeLines(alike, look)),

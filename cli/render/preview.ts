@@ -5,13 +5,11 @@ import type { PolicyChange } from '../../engine/reconcile/preview/merge.ts';
 import type { Preview } from '../../engine/reconcile/preview/preview.ts';
 import type { Report } from '../../engine/reconcile/survey.ts';
 import { type Look, renderPlan } from './plan.ts';
-import { inert, lines, plural } from './text.ts';
+import { inert, lines, plural, shortPath } from './text.ts';
 
 const MOST_LISTED = 10;
 
 export const isPreview = (report: Report): report is Preview => 'base' in report;
-
-export const shortPath = (path: string): string => path.replace(/^\$\.?/, '');
 
 /** `show` makes users' text safe for the medium. */
 export function describePolicyChange({ action, name, from, fields = [] }: PolicyChange, show: typeof inert): string {

@@ -83,4 +83,17 @@ test('the GitHub recipe passes actionlint', () => {
   else assert.is(status, 0, String(stdout));
 });
 
+test('a hold that the server ignores is named, and a plain one is not', () => {
+  const held = (name, code) => ({
+    policy: 'p',
+    object: { apiVersion: 'v1', kind: 'Node', name },
+    state: 'held',
+    code,
+    reason: 'r',
+  });
+  const text = renderMarkdown(report({ results: [held('vain', 'no-effect'), held('plain', 'held')] }), 'here');
+  assert.match(text, 'Node vain');
+  assert.not.match(text, 'plain');
+});
+
 test.run();

@@ -12,6 +12,7 @@ import { type Reading, readOnce } from '../snapshot/reading.ts';
 import { replaying } from '../snapshot/replay.ts';
 import { homeOf, type PlanOptions, type Report, type Survey, survey } from '../survey.ts';
 import { sharedErrors, warningsOf } from './base-errors.ts';
+import { changesContent } from './changes.ts';
 import type { Merge, PolicyChange } from './merge.ts';
 import { rehearse } from './rehearse.ts';
 
@@ -48,7 +49,7 @@ export async function preview(options: PreviewOptions): Promise<Preview> {
     );
 
   const today = await look(merge.before, reading.cluster, entries);
-  const drift = today.planner.plan().changes.filter(isVisible);
+  const drift = today.planner.plan().changes.filter(changesContent);
   // What the base has yet to write is in no inventory.
   const held = [...entries, ...scopesOf([...today.planner.pending.values()], reading)];
   const settled = await rehearse(today, reading);
@@ -93,9 +94,6 @@ function scopesOf(writes: readonly Write[], { lists }: Reading): Entry[] {
 
 /** A preview shows where the timers lead, not that they start. */
 const withoutDelays = (policy: Policy): Policy => ({ ...policy, holdAfter: undefined, releaseAfter: undefined });
-
-const isVisible = ({ action, fields, left }: Change): boolean =>
-  action !== 'patch' || fields.length > 0 || left !== undefined;
 
 const pairKey = ({ policy, object }: Pick<Result, 'policy' | 'object'>): string =>
   `${policy} ${objectKey({ name: '', ...object })}`;
