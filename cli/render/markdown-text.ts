@@ -1,7 +1,7 @@
 import { inert } from './text.ts';
 
 /** GitHub refuses a comment of more than 65,536 characters. Bytes are counted, with room for a line of the caller's. */
-export const MOST_BYTES = 65_000;
+const MOST_BYTES = 65_000;
 const LONGEST_TEXT = 400;
 
 /** Users' text as a code span, in which nothing is markup, a link or a mention. It must not stand in a table. */
