@@ -4,47 +4,13 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { whilst } from '../support/command.ts';
 import { createRepo } from '../support/git-repo.ts';
-import { policy } from './capped.ts';
+import { assertClean, ENCODED, PLANTED, plantedSecret, readers } from './planted.ts';
 
-const PLANTED = 'plantedplantedplanted';
-const ENCODED = btoa(PLANTED);
-/** A part of it, in plain or at any alignment of base64, once or twice over. */
-const TRACES = [
-  'planted',
-  ...[PLANTED, ENCODED].flatMap((text) => [0, 1, 2].map((at) => btoa(text.slice(at)).slice(0, 10))),
+const OBJECTS = [
+  plantedSecret({ namespace: 'default', name: 'from' }, { data: { k: ENCODED } }),
+  plantedSecret({ namespace: 'default', name: 'to' }, { stringData: { k: `${PLANTED}!` } }),
 ];
-
-const SECRETS = { apiVersion: 'v1', kind: 'Secret' };
-const meta = (name) => ({ namespace: 'default', name });
-const applied = { 'kubectl.kubernetes.io/last-applied-configuration': JSON.stringify({ stringData: { k: PLANTED } }) };
-const secret = (name, data) => ({ ...SECRETS, metadata: { ...meta(name), annotations: applied }, ...data });
-const OBJECTS = [secret('from', { data: { k: ENCODED } }), secret('to', { stringData: { k: `${PLANTED}!` } })];
-
-const reading = (name, spec) =>
-  policy(name, {
-    target: { ...SECRETS, ...meta('to') },
-    patch: { metadata: { labels: { [name]: 'x' } } },
-    ...spec,
-    inputs: { s: { ...SECRETS, ...meta('from') }, ...spec.inputs },
-  });
-const TEXT = 'string(base64.decode(s.data.k))';
-const FAILING = [
-  `int(${TEXT}) > 0`,
-  `{'a': true}[${TEXT}]`,
-  `'a'.matches('(' + ${TEXT})`,
-  `fromJson(${TEXT})`,
-  `matchesSelector({}, '=' + ${TEXT})`,
-  's.data.k',
-];
-const POLICIES = [
-  reading('patch', { patch: { data: { k: '${s.data.k}' }, stringData: { plain: `\${${TEXT}}` } }, onRelease: 'keep' }),
-  reading('audit', { patch: { data: { other: '${s.data.k}' } }, onRelease: 'keep', mode: 'audit' }),
-  reading('rival', { patch: { data: { k: '${s.data.k + s.data.k}' } }, onRelease: 'keep', priority: -1 }),
-  reading('not-base64', { patch: { data: { bad: `\${${TEXT} + '!'}` } }, onRelease: 'keep' }),
-  reading('create', { create: [{ ...SECRETS, metadata: meta('copy'), data: '${s.data}' }] }),
-  reading('wait', { inputs: { v: '${s.data.k}' }, waitFor: "v == '' || target.data.k == ''" }),
-  ...FAILING.map((text, i) => reading(`fail-${i}`, { while: text })),
-];
+const POLICIES = readers('default').map((it) => JSON.stringify(it));
 const timeline = (expected) => ({
   apiVersion: 'whilst.dev/v1',
   kind: 'PolicyTest',
@@ -80,14 +46,6 @@ repo.commit({
   'state.json': JSON.stringify({ apiVersion: 'v1', kind: 'List', items: OBJECTS }),
   ...Object.fromEntries(MALFORMED.flatMap((text, i) => ['yaml', 'json'].map((ending) => [`bad/${i}.${ending}`, text]))),
 });
-
-function assertClean(text, where) {
-  assert.equal(
-    text.split('\n').filter((line) => TRACES.some((trace) => line.includes(trace))),
-    [],
-    where,
-  );
-}
 
 /** Runs a command in each format that its help names, and gives all that it printed. */
 async function sweep(line) {
