@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import * as assert from 'uvu/assert';
-import { COMMAND, ISOLATED } from '../support/command.ts';
+import { COMMAND, ISOLATED, ROOT } from '../support/command.ts';
 import { tempFolder } from '../support/git-repo.ts';
 
 const HEAP_MEBIBYTES = 200;
@@ -13,6 +13,11 @@ export function capped(args, cwd?) {
   assert.is(run.signal, null, `it ran out of memory or time: ${run.stderr.slice(0, 500)}`);
   assert.not.match(run.stderr, /^\s+at /m);
   return run;
+}
+
+/** What a module prints. Its imports start from the project's root. */
+export function cappedScript(script): string {
+  return capped(['--import', 'tsx', '--input-type=module', '--eval', `${script}\nprocess.exit();`], ROOT).stdout;
 }
 
 export const policy = (name, spec) =>

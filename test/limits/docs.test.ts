@@ -32,7 +32,7 @@ test('every figure in the tables of limits is that of the code', () => {
     'an expression': cel.MAX_LENGTH,
     'one evaluation': run.COST_LIMIT,
     'an expression that reads no variable': CONSTANT_COST_LIMIT,
-    'the nesting of a value': run.MAX_DEPTH,
+    'the nesting of a value that is compared or written': run.MAX_DEPTH,
     'a regular expression': MAX_PATTERN_LENGTH,
     'a JSONPath': jsonPath.MAX_LENGTH,
     '`..` in a JSONPath': jsonPath.MAX_DESCENTS,

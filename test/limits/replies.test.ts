@@ -1,20 +1,17 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { ROOT } from '../support/command.ts';
-import { capped } from './capped.ts';
+import { cappedScript } from './capped.ts';
 
 /** How a client fails on a loopback server whose reply never ends. `ask` is source text that is given `url`. */
 function failureOf(ask) {
-  const script = `
+  return cappedScript(`
     import http from 'node:http';
     import { Readable } from 'node:stream';
     import { listen } from './test/support/git-server.ts';
     const chunk = Buffer.alloc(2 ** 20, 'x');
     const endless = () => new Readable({ read() { this.push(chunk); } });
     const url = new URL((await listen({}, (_, response) => endless().pipe(response))).origin);
-    await (async () => { ${ask} })().catch((error) => console.log(error.message));
-    process.exit();`;
-  return capped(['--import', 'tsx', '--input-type=module', '--eval', script], ROOT).stdout;
+    await (async () => { ${ask} })().catch((error) => console.log(error.message));`);
 }
 
 const EXCHANGE = `const { exchange } = await import('./engine/cluster/live/exchange.ts');`;
@@ -46,5 +43,23 @@ for (const [what, message, ask] of [
 ]) {
   test(`${what} is cut off`, () => assert.match(failureOf(ask), message));
 }
+
+/** The cause that a source gives, with its default limits, when every page has this many bytes and a next one. */
+function endlessPages(bytes) {
+  return cappedScript(`
+    import { serving, sourceOf } from './test/sources/serving.ts';
+    const body = JSON.stringify(['x'.repeat(${bytes - 4})]);
+    const { url, requests } = await serving(() => ({ headers: { link: '<?p=' + requests.length + '>; rel=next' }, body }));
+    const { cause } = await (await sourceOf({ http: { url } })).read();
+    console.log(cause.code, 'after', requests.length, 'pages:', cause.message);`);
+}
+
+test("a source's pages are cut off by their number", () => {
+  assert.match(endlessPages(10), /^source-too-large after 1000 pages: .* more than 1000 pages/);
+});
+
+test("a source's pages are cut off by their size together", () => {
+  assert.match(endlessPages(2 ** 20), /^source-too-large after 65 pages: .* more than 67108864 bytes/);
+});
 
 test.run();

@@ -36,6 +36,12 @@ for (const [what, text] of Object.entries({
   test(`ends an expression with ${what}`, () => assert.equal(errorsOf(input(text), configMaps(1)), ['cost-limit']));
 }
 
+test('ends an expression whose value is nested too deeply', () => {
+  const deep = configMaps(1, { n: `${'['.repeat(450)}0${']'.repeat(450)}` });
+  const wrapped = `${'['.repeat(51)}fromJson(target.data.n)${']'.repeat(51)}`;
+  assert.equal(errorsOf({ while: `${wrapped} == ${wrapped}` }, deep), ['cost-limit']);
+});
+
 const nested = (size) => `cel.bind(r, lists.range(${ONE} * ${size}), r.all(a, r.all(b, b >= 0)))`;
 
 test('a runaway is not run again for each of 1,000 targets', () => {

@@ -1,6 +1,9 @@
+import { execFileSync } from 'node:child_process';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { cappedPlan, policy } from './capped.ts';
+import { COMMAND } from '../support/command.ts';
+import { createRepo, GIT_ENV, tempFolder } from '../support/git-repo.ts';
+import { capped, cappedPlan, policy } from './capped.ts';
 
 const MEBIBYTE = 2 ** 20;
 const many = (length, content) => Object.fromEntries(Array.from({ length }, (_, i) => [`${i}.yaml`, content]));
@@ -23,9 +26,16 @@ for (const [what, files, code, message] of [
     'cel-syntax',
     /nest|deep|depth/i,
   ],
+  ['a long list', one(policy('p', { while: `1 in [${Array(10_001).fill(1)}]` })), 'cel-syntax', '10000'],
   ['a costly constant', one(policy('p', { while: 'lists.range(200000).size() > 0' })), 'cost-limit', 'no variable'],
   ['a pattern that multiplies', where({ path: 'a', matches: `(${'a'.repeat(3000)}){1000}` }), 'regex-syntax', '10000'],
   ['a long path', where({ path: '.a'.repeat(5001), exists: true }), 'jsonpath-syntax', '10000'],
+  [
+    'a deep filter',
+    where({ path: `$[?(${'('.repeat(33)}@.a${')'.repeat(33)})]`, exists: true }),
+    'jsonpath-syntax',
+    '32 levels',
+  ],
   [
     'a path that descends often',
     where({ path: `$${'..[?(@'.repeat(5)}${')]'.repeat(5)}`, exists: true }),
@@ -33,11 +43,43 @@ for (const [what, files, code, message] of [
     '4 times',
   ],
 ]) {
-  test(`refuses ${what}`, () => {
-    const { status, problems } = cappedPlan(files());
-    assert.equal([status, problems[0].code], [1, code], problems[0].message);
-    assert.match(problems[0].message, message);
+  test(`refuses ${what}`, () => assertRefused(cappedPlan(files()), code, message));
+}
+
+function assertRefused({ status, problems }, code, message) {
+  assert.equal([status, problems[0].code], [1, code], problems[0].message);
+  assert.match(problems[0].message, message);
+}
+
+function cappedJson(...args) {
+  const { status, stdout } = capped([COMMAND, ...args, '-o', 'json']);
+  return { status, ...JSON.parse(stdout) };
+}
+
+/** A commit with one blob under `width` names, in folders `depth` deep. Git stores each level only once. */
+function repeated(content, { width, depth, ending }) {
+  const { folder } = createRepo();
+  const git = (input, ...args) => execFileSync('git', args, { cwd: folder, env: GIT_ENV, input }).toString().trim();
+  const treeOf = (entry, ending = '') =>
+    git(Array.from({ length: width }, (_, i) => `${entry}\t${i}${ending}\n`).join(''), 'mktree');
+  let tree = treeOf(`100644 blob ${git(content, 'hash-object', '-w', '--stdin')}`, ending);
+  for (let level = 0; level < depth; level++) tree = treeOf(`040000 tree ${tree}`);
+  return [folder, '--ref', git('Repeat', 'commit-tree', tree)];
+}
+
+for (const [what, size, shape, message] of [
+  ['a billion entries', 0, { width: 1000, depth: 2, ending: '.txt' }, '200000 files and folders'],
+  ['a large file', 16 * MEBIBYTE + 1, { width: 1, depth: 0, ending: '.yaml' }, '16 MiB'],
+  ['a terabyte of YAML', MEBIBYTE, { width: 1000, depth: 1, ending: '.yaml' }, '128 MiB'],
+]) {
+  test(`refuses a commit with ${what}`, () => {
+    assertRefused(cappedJson('validate', ...repeated(Buffer.alloc(size, '#'), shape)), 'source-too-large', message);
   });
 }
+
+test('refuses a large YAML file of saved state', () => {
+  const state = tempFolder(many(1, Buffer.alloc(32 * MEBIBYTE + 1, '#')));
+  assertRefused(cappedJson('status', '--state', state), 'yaml-limit', '32 MiB');
+});
 
 test.run();
