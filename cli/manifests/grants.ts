@@ -1,7 +1,7 @@
 import { relayRef } from '../../engine/controller/feed/relay.ts';
 import { policiesRef } from '../../engine/controller/feed/shelf.ts';
-import { NAMESPACES, namespaceNeed, queriesOf, writtenBy } from '../../engine/plan/needs.ts';
-import type { KindRef, Need } from '../../engine/policy/object.ts';
+import { namespaceNeed, queriesOf, writtenBy } from '../../engine/plan/needs.ts';
+import { type KindRef, NAMESPACE_KIND, type Need } from '../../engine/policy/object.ts';
 import type { Policy } from '../../engine/policy/policy.ts';
 import { type HomeNames, inventoryRef, keyRef, leaseRef } from '../../engine/reconcile/home.ts';
 
@@ -21,7 +21,7 @@ const CHANGE = ['get', 'patch'];
 function listedBy(policy: Policy, isClusterScoped: IsClusterScoped): Need[] {
   const queried = queriesOf(policy).flatMap((query) => {
     if (query.type !== 'cluster' || query.from !== undefined) return [];
-    return query.selectsNamespaces ? [query.need, NAMESPACES] : [query.need];
+    return query.selectsNamespaces ? [query.need, NAMESPACE_KIND] : [query.need];
   });
   const namespaces = policy.creates.filter((need) => !isClusterScoped(need)).map(namespaceNeed);
   return [...queried, ...policy.creates, ...namespaces];

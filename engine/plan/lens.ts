@@ -1,16 +1,16 @@
 import { equal, own } from '../expression/json.ts';
-import { isSecret, type KindRef, type KubeObject, kindKey, type Metadata } from '../policy/object.ts';
+import { isSecret, type KindRef, type KubeObject, kindKey, type Metadata, NAMESPACE_KIND } from '../policy/object.ts';
 import type { ClusterQuery, Filter, Policy } from '../policy/policy.ts';
 import { readRecord } from '../record/attach.ts';
-import { recordName } from '../record/instance.ts';
+import { type Instance, recordName } from '../record/instance.ts';
 import type { Route } from '../record/managed-fields.ts';
 import { appliers, hasAppliers, hasLostOwners } from '../record/owners.ts';
 import { hasOwnership } from '../record/ownership.ts';
 import { isIntact } from '../record/undo.ts';
 import { passes } from './lookup.ts';
-import { literalFilter, NAMESPACES } from './needs.ts';
+import { literalFilter } from './needs.ts';
 import { describeProjection, nothing, type Projection, projectMap, widen } from './projection.ts';
-import type { Subject } from './subject.ts';
+import { type Subject, subjectOf } from './subject.ts';
 import { type Use, usedFields } from './usage.ts';
 
 /** What is kept of one kind's objects: only those that a policy may find, and of them only what it reads or writes. */
@@ -55,15 +55,15 @@ export function lensesFor(policies: readonly Policy[], instance: string, from?: 
     interest.uses.push(...usedFields(policy, variable, isList), ...tested);
     if (query.filter.expressions.length > 0) interest.filters = undefined;
     else interest.filters?.push({ filter: literalFilter(query), policy: policy.fingerprint });
-    if (query.selectsNamespaces) interestIn(NAMESPACES).filters = undefined;
+    if (query.selectsNamespaces) interestIn(NAMESPACE_KIND).filters = undefined;
   };
   for (const policy of policies) {
     for (const [name, input] of policy.inputs) if (input.type === 'cluster') note(policy, name, input, !input.one);
     if (from !== undefined) continue;
     for (const need of policy.creates) {
       Object.assign(interestIn(need), { filters: undefined, creates: true });
-      interestIn(NAMESPACES).filters = undefined;
-      interestIn(NAMESPACES).uses.push({ path: ['metadata', 'deletionTimestamp'], shallow: false });
+      interestIn(NAMESPACE_KIND).filters = undefined;
+      interestIn(NAMESPACE_KIND).uses.push({ path: ['metadata', 'deletionTimestamp'], shallow: false });
     }
     if (!policy.target) continue;
     note(policy, 'target', policy.target, false);
@@ -142,10 +142,11 @@ function lensOf({ uses, filters, writes, routes = [], creates = false }: Interes
 }
 
 /** `managedFields` is large. All of it is wanted only to tell who has changed a held field. */
-export function withManagersIfContested(subject: Subject, object: KubeObject, instance: string): Subject {
+export function withManagersIfContested(subject: Subject, object: KubeObject, instance: Instance): Subject {
   const { managedFields } = object.metadata;
   const { live, record } = subject;
   if (!record) return subject;
-  if (record.fields.every((field) => isIntact(live, field)) && !hasLostOwners(object, instance, record)) return subject;
-  return { ...subject, live: { ...live, metadata: { ...live.metadata, managedFields } } };
+  if (record.fields.every((field) => isIntact(live, field)) && !hasLostOwners(object, instance.name, record))
+    return subject;
+  return subjectOf({ ...live, metadata: { ...live.metadata, managedFields } }, instance);
 }

@@ -1,10 +1,10 @@
 import { type Allowance, draw } from '../expression/allowance.ts';
 import { ExpressionError } from '../expression/expression.ts';
 import { compareText, equal, isMap, type Json } from '../expression/json.ts';
-import { type KubeObject, kindKey, type Need } from '../policy/object.ts';
+import { type KubeObject, kindKey, NAMESPACE_KIND, type Need } from '../policy/object.ts';
 import { type ClusterQuery, type Filter, indexKey, type SourceQuery } from '../policy/policy.ts';
 import { type Known, known, type Problem, unknown } from '../policy/problem.ts';
-import { isFetchedOnDemand, NAMESPACES, needsOf } from './needs.ts';
+import { isFetchedOnDemand, needsOf } from './needs.ts';
 import type { Read } from './reads.ts';
 import { isReadable, isVisible, type Subject } from './subject.ts';
 import type { Index, Row, Table } from './table.ts';
@@ -121,10 +121,10 @@ const labelsDiffer: Differs = (a, b) => !equal(metadataOf(a).labels, metadataOf(
 export function inSelectedNamespace(view: View, filter: Filter, { ref, value }: Subject, reads: Read[]): boolean {
   const selector = filter.namespaceSelector;
   if (!selector) return true;
-  const isNamespace = kindKey(ref) === kindKey(NAMESPACES);
+  const isNamespace = kindKey(ref) === kindKey(NAMESPACE_KIND);
   if (!isNamespace && ref.namespace === undefined) return true;
   const name = ref.namespace ?? ref.name;
-  const [found] = search(view.kind(NAMESPACES), { name, where: [] }, labelsDiffer, reads);
+  const [found] = search(view.kind(NAMESPACE_KIND), { name, where: [] }, labelsDiffer, reads);
   const labels = (isNamespace ? value : isVisible(found) ? found.value : undefined)?.metadata.labels;
   return selector.matches({ 'kubernetes.io/metadata.name': name, ...labels });
 }

@@ -1,9 +1,7 @@
 import { isKnownClusterScoped } from '../policy/kinds.ts';
-import { isSecret, type Need, needKey } from '../policy/object.ts';
+import { isSecret, NAMESPACE_KIND, type Need, needKey } from '../policy/object.ts';
 import type { ClusterQuery, Filter, Policy, Query } from '../policy/policy.ts';
 import { recordName } from '../record/instance.ts';
-
-export const NAMESPACES: Need = { apiVersion: 'v1', kind: 'Namespace' };
 
 /** The objects that an instance holds within a part of the cluster, whatever their other labels. */
 export function heldNeed({ apiVersion, kind, namespace, name }: Need, instance: string): Need {
@@ -12,7 +10,7 @@ export function heldNeed({ apiVersion, kind, namespace, name }: Need, instance: 
 
 /** The Namespaces that the objects of one entry of `create` may go into. */
 export const namespaceNeed = ({ namespace }: Need): Need =>
-  namespace ? { ...NAMESPACES, name: namespace } : NAMESPACES;
+  namespace ? { ...NAMESPACE_KIND, name: namespace } : NAMESPACE_KIND;
 
 /** The parts of the cluster in which a policy may leave records. */
 export const writtenBy = ({ target, creates }: Policy): Need[] => [...(target ? [target.need] : []), ...creates];
@@ -21,7 +19,8 @@ export const writtenBy = ({ target, creates }: Policy): Need[] => [...(target ? 
 export const isFetchedOnDemand = (query: ClusterQuery): boolean =>
   isSecret(query) && query.filter.expressions.length > 0;
 
-const namespacesOf = ({ from }: ClusterQuery): Need => (from === undefined ? NAMESPACES : { ...NAMESPACES, from });
+const namespacesOf = ({ from }: ClusterQuery): Need =>
+  from === undefined ? NAMESPACE_KIND : { ...NAMESPACE_KIND, from };
 
 /** What must be known to answer a query. A hold may have changed the very label that a selector tests. */
 export function needsOf(query: ClusterQuery, filter: Filter, instance: string): Need[] {

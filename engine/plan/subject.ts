@@ -3,6 +3,7 @@ import { isSecret, type KubeObject, type ObjectRef, objectKey, refOf } from '../
 import { LAST_APPLIED } from '../policy/path.ts';
 import { type Reading, readRecord, withMetadata, withRecord } from '../record/attach.ts';
 import type { Instance } from '../record/instance.ts';
+import { withOwnValues } from '../record/ownership.ts';
 import { withoutAddedKeys } from '../record/secret.ts';
 import { undo } from '../record/undo.ts';
 import { changedFields, contentOf } from './create/content.ts';
@@ -25,6 +26,8 @@ export const NO_TARGET = '';
 export function subjectOf(live: KubeObject, instance: Instance): Subject {
   const ref = refOf(live);
   const reading = readRecord(live, instance);
+  if (reading.record && live.metadata.managedFields)
+    reading.record = withOwnValues(reading.record, live, instance.name);
   const bare = withRecord(
     reading.record && !reading.record.created ? undo(live, reading.record) : live,
     instance,

@@ -140,7 +140,7 @@ export class View {
       this.#listener?.({ type: 'version', id });
     } else {
       const after = this.from === undefined ? subjectOf(kept, this.instance) : remoteSubject(kept);
-      this.#replace(table, after.id, lens ? withManagersIfContested(after, object, this.instance.name) : after);
+      this.#replace(table, after.id, lens ? withManagersIfContested(after, object, this.instance) : after);
     }
   }
 

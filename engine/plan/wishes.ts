@@ -1,5 +1,6 @@
 import { equal, isMap, type Json } from '../expression/json.ts';
 import { sameQuantity } from '../expression/quantity.ts';
+import { BUILT_IN_GROUPS } from '../policy/kinds.ts';
 import { groupOf, type KindRef, type KubeObject } from '../policy/object.ts';
 import { dottedPath, isWithin, overlaps, type Path, samePath } from '../policy/path.ts';
 import type { Wish } from '../policy/policy.ts';
@@ -31,8 +32,6 @@ export function wouldOverwrite(object: KubeObject, wish: Wish): boolean {
   return valueAt(object, wish.path) !== undefined && !isFulfilled(object, wish);
 }
 
-const BUILT_IN = new Set(['', 'apps', 'batch', 'autoscaling', 'policy', 'networking.k8s.io', 'node.k8s.io']);
-
 const QUANTITY = new RegExp(
   [
     /(^|\.)(resources\.(limits|requests)|overhead|overhead\.podFixed)\..+$/,
@@ -56,7 +55,7 @@ const isZero = (value: Json): boolean =>
  */
 function storesAlike(kind: KindRef, path: Path, asked: Json, found: Json | undefined): boolean {
   if (equal(asked, found)) return true;
-  if (path[0] === 'metadata' || !BUILT_IN.has(groupOf(kind.apiVersion))) return false;
+  if (path[0] === 'metadata' || !BUILT_IN_GROUPS.has(groupOf(kind.apiVersion))) return false;
   if (found === undefined) return isZero(asked) && ZERO_IS_ABSENT.test(dottedPath(path));
   if (Array.isArray(asked) && Array.isArray(found)) {
     return asked.length === found.length && asked.every((item, i) => storesAlike(kind, path, item, found[i]));

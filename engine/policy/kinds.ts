@@ -56,3 +56,14 @@ const NEVER_DELETED = ['/Namespace', '/PersistentVolumeClaim', 'apiextensions.k8
 
 /** Deleting one of these takes with it what others have put in it. */
 export const isNeverDeleted = (kind: KindRef): boolean => NEVER_DELETED.includes(groupKind(kind));
+
+/** The groups whose fields are known here well enough to tell text, quantities and defaults by their names. */
+export const BUILT_IN_GROUPS = new Set([
+  '',
+  'apps',
+  'batch',
+  'policy',
+  'autoscaling',
+  'node.k8s.io',
+  'networking.k8s.io',
+]);

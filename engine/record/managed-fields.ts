@@ -28,6 +28,12 @@ export function keyNames(key: string, step: Route[number] | undefined): boolean 
   }
 }
 
+/** Whether a tree names this very field, and not merely a map or list around it that is owned whole. */
+export function namesField(tree: Json | undefined, [step, ...rest]: Route): boolean {
+  if (!isMap(tree) || step === undefined) return isMap(tree);
+  return Object.entries(tree).some(([key, branch]) => keyNames(key, step) && namesField(branch, rest));
+}
+
 /** The part of a tree that lies on or inside these paths. A leaf on the way is a map or list that is owned whole. */
 export function trimTree(tree: Json | undefined, paths: readonly Route[]): JsonMap | undefined {
   if (!isMap(tree) || paths.length === 0) return undefined;

@@ -1,9 +1,10 @@
 import { equal, type Json } from '../expression/json.ts';
 import type { KubeObject } from '../policy/object.ts';
 import type { Path } from '../policy/path.ts';
+import { valueAt } from './edit.ts';
 import { fieldManager, recordName } from './instance.ts';
-import { managedEntries, trimTree } from './managed-fields.ts';
-import type { HoldRecord } from './record.ts';
+import { managedEntries, namesField, trimTree } from './managed-fields.ts';
+import type { Field, HoldRecord } from './record.ts';
 
 /** The managers that own the field, latest writer first. */
 export function ownersOf(object: KubeObject, path: Path): string[] {
@@ -22,6 +23,26 @@ export function rivalOf(object: KubeObject, path: Path, instance: string): strin
 
 export const hasOwnership = (object: KubeObject, instance: string): boolean =>
   managedEntries(object).some((entry) => entry.manager === fieldManager(instance));
+
+const isScalar = (value: Json | undefined): boolean => value !== undefined && typeof value !== 'object';
+
+/**
+ * The record with what the server stored of the engine's own writes, where a webhook changed that and the engine stopped
+ * before it could note it. Whoever else changes a value takes its ownership, so one that is the engine's alone is its own.
+ * Of a map or list that cannot be told, since removing a part of it takes nothing.
+ */
+export function withOwnValues(record: HoldRecord, object: KubeObject, instance: string): HoldRecord {
+  const manager = fieldManager(instance);
+  const isMisrecorded = ({ path, stored, secret, present }: Field) => {
+    const value = valueAt(object, path);
+    if (secret || present || value === stored || !isScalar(value) || !isScalar(stored)) return false;
+    const owners = managedEntries(object).filter((entry) => trimTree(entry.fieldsV1, [path]));
+    return owners.length > 0 && owners.every((entry) => entry.manager === manager && namesField(entry.fieldsV1, path));
+  };
+  if (record.created || !record.fields.some(isMisrecorded)) return record;
+  const fields = record.fields.map((it) => (isMisrecorded(it) ? { ...it, stored: valueAt(object, it.path) } : it));
+  return { ...record, fields };
+}
 
 /**
  * `managedFields` without the engine's claim on fields that it no longer holds, or `undefined` if it has no such claim.

@@ -166,11 +166,13 @@ writing("two instances share an object, but not a field, and leave each other's 
   await it.isAsBefore(it.original);
 });
 
-writing('a value that a webhook rewrites is written once, and undone', async ({ server }) => {
+/** A ConfigMap with a webhook that turns `new` into `NEW`, and a proxy that loses the reply to the first write. */
+async function shouted(server) {
   const it = await simple(server);
   const webhook = createServer(server.tls, async (incoming, reply) => {
     const { request, ...review } = await json(incoming);
-    const patch = request.object.data.a === 'new' ? [{ op: 'replace', path: '/data/a', value: 'NEW' }] : [];
+    const keys = Object.keys(request.object.data).filter((key) => request.object.data[key] === 'new');
+    const patch = keys.map((key) => ({ op: 'replace', path: `/data/${key}`, value: 'NEW' }));
     const response = { uid: request.uid, allowed: true, patchType: 'JSONPatch', patch: btoa(JSON.stringify(patch)) };
     reply.setHeader('content-type', 'application/json').end(JSON.stringify({ ...review, response }));
   });
@@ -192,10 +194,38 @@ writing('a value that a webhook rewrites is written once, and undone', async ({ 
   });
   // With its reply lost, the write's record cannot be corrected afterwards.
   it.proxy.rule({ method: 'PATCH', path: it.path, when: ({ query }) => !query.has('dryRun'), cut: 'after', times: 1 });
+  return it;
+}
+
+writing('a value that a webhook rewrites is written once, and undone', async ({ server }) => {
+  const it = await shouted(server);
   await it.settle(it.policies);
   assert.is(await it.value(), 'NEW');
   await it.only([]);
   await it.isAsBefore(it.original);
+});
+
+const ADDED = { patch: { data: { added: 'new' } } };
+
+writing(
+  'an added value that a webhook rewrites is undone, though its record was never corrected',
+  async ({ server }) => {
+    const it = await shouted(server);
+    await it.settle([it.on(it.original, ADDED)]);
+    const { data, metadata } = await server.get(it.original);
+    assert.is(data.added, 'NEW');
+    assert.is(JSON.parse(Object.values(metadata.annotations)[0]).fields[0].stored, 'new');
+    await it.only([]);
+    await it.isAsBefore(it.original);
+  },
+);
+
+writing('such a value stays once somebody else has changed it', async ({ server }) => {
+  const it = await shouted(server);
+  await it.settle([it.on(it.original, ADDED)]);
+  await server.patch(it.original, { data: { added: 'theirs' } });
+  await it.only([]);
+  assert.equal((await server.get(it.original)).data, { a: 'old', added: 'theirs' });
 });
 
 writing.run();

@@ -28,10 +28,7 @@ function expectNone(what: string, found): void {
   if (found.length > 0) throw new Error(`${what}: ${JSON.stringify(found.slice(0, 2))}`);
 }
 
-/**
- * Undoing each record gives the twin, so no undo is lost and no change of another's is. After a write that a webhook has
- * mutated, that is so only once a second patch has corrected the record.
- */
+/** Undoing each record gives the twin, so no undo is lost and no change of another's is. */
 export function checkRecords({ server, others, until }) {
   const undone = (live) => {
     const { record, value } = subjectOf(live, { name: 'default' });

@@ -24,7 +24,18 @@ export function overlay(earlier: KubeObject | undefined, later: KubeObject): Kub
   if (isRemoval(later)) return undefined;
   const under = isDump(later) ? undefined : earlier;
   const merged = mergeMaps(later, [], under, later) as KubeObject;
-  return { ...merged, apiVersion: (under ?? later).apiVersion };
+  const result = { ...merged, apiVersion: (under ?? later).apiVersion };
+  return under && !equal({ ...under, status: null }, { ...result, status: null }) ? asChangedByOthers(result) : result;
+}
+
+const MANAGED_FIELDS = formatPath(['metadata', 'managedFields']);
+
+/** A value that the server credits to whilst counts as whilst's own, and an overlay's is somebody else's. */
+function asChangedByOthers(object: KubeObject): KubeObject {
+  const { managedFields: all } = object.metadata;
+  if (!Array.isArray(all)) return object;
+  const managedFields = all.filter((entry) => !isMap(entry) || !/^whilst(-|$)/.test(String(entry.manager)));
+  return { ...object, metadata: { ...object.metadata, managedFields } };
 }
 
 function merge(kind: KindRef, keys: string[], earlier: Json | undefined, later: Json): Json {
@@ -71,7 +82,7 @@ export function assumption(later: KubeObject, before?: KubeObject, after?: KubeO
   const object = refOf(later);
   if (equal(before, after)) return { object, action: 'unchanged', paths: [] };
   if (!before || !after) return { object, action: after ? 'added' : 'removed', paths: [] };
-  return { object, action: 'changed', paths: differences([], before, after) };
+  return { object, action: 'changed', paths: differences([], before, after).filter((path) => path !== MANAGED_FIELDS) };
 }
 
 function differences(keys: string[], before: Json | undefined, after: Json | undefined): string[] {

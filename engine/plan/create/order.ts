@@ -1,9 +1,9 @@
-import { describeRef, groupOf, type Need, type ObjectRef } from '../../policy/object.ts';
+import { describeRef, groupOf, NAMESPACE_KIND, type Need, type ObjectRef } from '../../policy/object.ts';
 import type { Wanted } from '../../policy/policy.ts';
 import type { Problem } from '../../policy/problem.ts';
 import { valueAt } from '../../record/edit.ts';
 import { holderOf } from '../../record/record.ts';
-import { heldNeed, NAMESPACES, namespaceNeed } from '../needs.ts';
+import { heldNeed, namespaceNeed } from '../needs.ts';
 import { type Outcome, type Result, type State, type Status, statusOf, type Write } from '../outcome.ts';
 import type { Read, Reader } from '../reads.ts';
 import type { Occasion } from '../settle.ts';
@@ -117,12 +117,12 @@ function gateOf(
   return {
     state: 'waiting',
     code: 'namespace-missing',
-    reason: `${describeRef({ ...NAMESPACES, name: ref.namespace })} ${state}`,
+    reason: `${describeRef({ ...NAMESPACE_KIND, name: ref.namespace })} ${state}`,
   };
 }
 
 function namespaceState(view: View, name: string): 'there' | 'is not there' | 'is being deleted' {
-  const namespace = view.get({ ...NAMESPACES, name })?.live;
+  const namespace = view.get({ ...NAMESPACE_KIND, name })?.live;
   if (!namespace) return view.impliedNamespaces.has(name) ? 'there' : 'is not there';
   const isGoing = namespace.metadata.deletionTimestamp || valueAt(namespace, ['status', 'phase']) === 'Terminating';
   return isGoing ? 'is being deleted' : 'there';

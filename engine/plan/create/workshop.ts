@@ -1,8 +1,7 @@
-import { describeRef, kindKey, type ObjectRef, objectKey } from '../../policy/object.ts';
+import { describeRef, kindKey, NAMESPACE_KIND, type ObjectRef, objectKey } from '../../policy/object.ts';
 import type { Problem } from '../../policy/problem.ts';
 import { valueAt } from '../../record/edit.ts';
 import { Alarms } from '../alarms.ts';
-import { NAMESPACES } from '../needs.ts';
 import type { Outcome, Status, Write } from '../outcome.ts';
 import type { Readers } from '../reads.ts';
 import type { Occasion } from '../settle.ts';
@@ -18,7 +17,7 @@ export const orderId = (ref: ObjectRef): string => `created ${objectKey(ref)}`;
 
 const targetTopic = (target: string): string => `target ${target}`;
 const policyTopic = (name: string): string => `policy ${name}`;
-const isNamespace = (ref: ObjectRef): boolean => kindKey(ref) === kindKey(NAMESPACES);
+const isNamespace = (ref: ObjectRef): boolean => kindKey(ref) === kindKey(NAMESPACE_KIND);
 /** Other created objects may have to wait for it. */
 const isFoundation = (ref: ObjectRef): boolean => isNamespace(ref) || ref.kind === 'CustomResourceDefinition';
 

@@ -1,3 +1,4 @@
+import { BUILT_IN_GROUPS } from '../kinds.ts';
 import { groupOf, type KindRef } from '../object.ts';
 
 /** Dotted keys. `*` is any one key, and a leading `**` is any number of them. */
@@ -34,8 +35,6 @@ const CORE_KINDS: ReadonlyMap<string, string[][]> = new Map([
 ]);
 
 /** Not every `*.k8s.io` group is built in, and some built-in ones embed free-form data. */
-const BUILT_IN_GROUPS = new Set(['', 'apps', 'batch', 'policy', 'autoscaling', 'node.k8s.io', 'networking.k8s.io']);
-
 /**
  * Whether only text can stand at a field. `keys` are the map keys from the object's root, with list items skipped.
  * Where the kind's schema is not known, the answer is no.
