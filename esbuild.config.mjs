@@ -6,10 +6,11 @@ import { isBuiltin } from 'node:module';
 import { basename, dirname, join, relative, resolve as resolvePath } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { plainSpreads } from './.ci/plain-spreads.mjs';
 
 const root = dirname(fileURLToPath(import.meta.url));
 const dist = resolvePath(process.argv[2] ?? join(root, 'dist'));
-const command = join(dist, 'whilst.js');
+const SHEBANG = '#!/usr/bin/env node';
 const chunks = join(dist, 'chunks');
 
 /** CommonJS libraries call `require` for Node's own modules, and an ES module has none. */
@@ -87,7 +88,7 @@ async function bundle(options) {
     minifySyntax: true,
     platform: 'node',
     target: 'node20',
-    plugins: [pageAssets, namedLazyExports, pureClientNode],
+    plugins: [pageAssets, namedLazyExports, pureClientNode, plainSpreads],
     logLevel: 'warning',
     ...options,
     write: false,
@@ -102,7 +103,7 @@ async function bundle(options) {
  */
 function install({ path, text }) {
   const draft = join(dist, `.draft-${process.pid}`);
-  writeFileSync(draft, text, { mode: path === command ? 0o755 : 0o644 });
+  writeFileSync(draft, text, { mode: text.startsWith(SHEBANG) ? 0o755 : 0o644 });
   renameSync(draft, path);
 }
 
@@ -114,7 +115,7 @@ const apiFiles = await bundle({
   banner: { js: REQUIRE_SHIM },
 });
 
-// The command is one script, whose modules are set up when first imported. cli/launcher.ts calls it.
+// The command is one script, whose modules are set up when first imported. cli/launcher.cts calls it.
 const [script = process.exit(1)] = await bundle({
   entryPoints: { 'chunks/command': 'cli/main.ts' },
   entryNames: '[dir]/[name]-[hash]',
@@ -126,18 +127,24 @@ const [script = process.exit(1)] = await bundle({
   footer: { js: '})' },
 });
 const launcher = await bundle({
-  entryPoints: { whilst: 'cli/launcher.ts' },
-  format: 'esm',
+  entryPoints: { whilst: 'cli/launcher.cts' },
+  format: 'cjs',
+  outExtension: { '.js': '.cjs' },
   define: { BUNDLE: JSON.stringify(`chunks/${basename(script.path)}`) },
-  banner: { js: '#!/usr/bin/env node' },
+  banner: { js: SHEBANG },
 });
 
 // The launcher reads it a byte to a character, which is quickest and takes half the memory of wider text.
 const ascii = script.text.replace(/[^\0-\x7f]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
 mkdirSync(chunks, { recursive: true });
 install({ path: script.path, text: ascii });
-spawnSync(process.execPath, [join(root, '.ci', 'code-cache.mjs'), script.path, join(root, 'policies')]);
+const rehearsals = [
+  ['validate', 'policies'],
+  ['plan', 'policies', '--state', 'examples/state/cluster.yaml', '--state', 'examples/state/rollout-started.yaml'],
+];
+for (const args of rehearsals) spawnSync(process.execPath, ['.ci/code-cache.mjs', script.path, ...args], { cwd: root });
 for (const file of [...apiFiles.toSorted((a, b) => b.path.length - a.path.length), ...launcher]) install(file);
+install({ path: join(dist, 'whilst.js'), text: `${SHEBANG}\nimport './whilst.cjs';\n` });
 
 // Outside this package, nothing else would say that the files are ES modules.
 const manifest = join(dist, 'package.json');
@@ -161,7 +168,8 @@ const { schemas } = await import(`data:text/javascript,${encodeURIComponent(gene
 mkdirSync(join(dist, 'schemas'), { recursive: true });
 for (const [name, text] of Object.entries(schemas())) writeFileSync(join(dist, 'schemas', `${name}.schema.json`), text);
 
-const current = new Set([...apiFiles.map(({ path }) => path), script.path, `${script.path}.cache`]);
+const caches = rehearsals.map(([command]) => `${script.path}.${command}.cache`);
+const current = new Set([...apiFiles.map(({ path }) => path), script.path, ...caches]);
 for (const name of readdirSync(chunks)) {
   if (!current.has(join(chunks, name))) rmSync(join(chunks, name), { force: true });
 }

@@ -48,7 +48,7 @@ function check(root: string, file: string): string[] {
 
 const root = process.argv[2] ?? join(import.meta.dirname, '..');
 const problems = readdirSync(join(root, 'engine'), { recursive: true, encoding: 'utf8' })
-  .filter((file) => file.endsWith('.ts'))
+  .filter((file) => /\.c?ts$/.test(file))
   .sort()
   .flatMap((file) => check(root, posix.join('engine', ...file.split(sep))));
 

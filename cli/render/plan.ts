@@ -17,9 +17,14 @@ const MOST_LISTED = 5;
 
 export function renderPlan(report: Report, look: Look & { where: string; heading?: string; applied: boolean }): string {
   const { changes, results, revision } = report;
-  const byPair = new Map(results.map((result) => [pairKey(result.policy, result.object), result]));
+  // Most results are of objects that do not change, and need no key.
+  const names = new Set<string | undefined>(changes.map(({ object }) => object.name));
+  const near = results.filter(({ object }) => names.has(object.name));
+  const byPair = new Map(near.map((result) => [pairKey(result.policy, result.object), result]));
   const changed = new Set(changes.flatMap(({ object, policies }) => policies.map((policy) => pairKey(policy, object))));
-  const unchanged = results.filter((result) => !changed.has(pairKey(result.policy, result.object)));
+  const unchanged = results.filter(
+    ({ policy, object }) => !names.has(object.name) || !changed.has(pairKey(policy, object)),
+  );
   const heading = `${revision ? `Policies of commit ${revision.slice(0, 10)}` : 'Policies'} against ${inert(look.where)}`;
   const blocks = [
     [look.style.dim(look.heading ? inert(look.heading) : heading)],

@@ -1,5 +1,5 @@
-import { RE2JS, RE2JSSyntaxException } from 're2js';
 import { ExpressionError } from './expression.ts';
+import libraries from './libraries.cts';
 
 export interface Regex {
   /** Whether it matches anywhere in the text. */
@@ -46,7 +46,10 @@ export function compileRegex(pattern: string): Regex {
   };
 }
 
-function parse(pattern: string): RE2JS {
+type Program = ReturnType<ReturnType<typeof libraries.re2js>['RE2JS']['compile']>;
+
+function parse(pattern: string): Program {
+  const { RE2JS, RE2JSSyntaxException } = libraries.re2js();
   let reason = `longer than ${MAX_PATTERN_LENGTH} characters, with its repeats written out`;
   try {
     if (lengthOf(pattern) <= MAX_PATTERN_LENGTH) return RE2JS.compile(pattern);
@@ -57,7 +60,7 @@ function parse(pattern: string): RE2JS {
   throw new ExpressionError('regex-syntax', `invalid regular expression: ${reason}`, hint);
 }
 
-function* findAll(program: RE2JS, text: string): Iterable<string> {
+function* findAll(program: Program, text: string): Iterable<string> {
   const matcher = program.matcher(text);
   let end = -1;
   while (matcher.find()) {

@@ -11,7 +11,7 @@ RUN apk add --no-cache git openssh-client
 COPY --from=build /src/package.json /opt/whilst/
 COPY --from=build /src/dist /opt/whilst/dist
 COPY --from=build /src/policies /opt/whilst/policies
-RUN ln -s /opt/whilst/dist/whilst.js /usr/local/bin/whilst
+RUN ln -s /opt/whilst/dist/whilst.cjs /usr/local/bin/whilst
 # A number, so that the kubelet can tell that it is not root.
 USER 1000:1000
 EXPOSE 8080

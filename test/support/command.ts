@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-export const COMMAND = resolve(process.env.WHILST_BIN ?? resolve(ROOT, 'dist/whilst.js'));
+export const COMMAND = resolve(process.env.WHILST_BIN ?? resolve(ROOT, 'dist/whilst.cjs'));
 
 export interface CommandOptions {
   /** Laid over this process's environment. `undefined` removes a variable. */

@@ -1,4 +1,4 @@
-import { isUtf8 } from 'node:buffer';
+import { isAscii, isUtf8 } from 'node:buffer';
 import { type Known, known, unknown } from '../problem.ts';
 
 /** A file's text, without its byte-order mark. Windows PowerShell redirects output as UTF-16, so that is read too. */
@@ -21,6 +21,8 @@ function decode(file: string, bytes: Uint8Array): Known<string> {
   if (order && buffer.length % 2 === 0) {
     return known(withoutMark((order === 'little' ? buffer : Buffer.from(buffer).swap16()).toString('utf16le')));
   }
+  // Decoding is slower than copying, and most files need none.
+  if (isAscii(buffer)) return known(buffer.toString('latin1'));
   if (isUtf8(buffer)) return known(withoutMark(buffer.toString()));
   const lines = (buffer.toString().split('\uFFFD', 1)[0] ?? '').split('\n');
   return unknown({

@@ -1,4 +1,4 @@
-import parseVersion from 'semver/functions/parse.js';
+import libraries from '../../libraries.cts';
 import { type Amount, NANOS_PER_UNIT, parseQuantity } from '../../quantity.ts';
 import { parseSelector, type Selector } from '../../selector.ts';
 import { compare } from '../compare.ts';
@@ -45,7 +45,7 @@ function isInteger({ nanos }: Amount): boolean {
 function readVersion(run: Run, text: string, normalize: boolean) {
   spend(run, PARSE_COST + text.length);
   const strict = normalize ? normalized(text) : text;
-  const version = /^\d\S*$/.test(strict) ? parseVersion(strict) : null;
+  const version = /^\d\S*$/.test(strict) ? libraries.parseVersion(strict) : null;
   if (!version) spend(run, 500);
   return version;
 }

@@ -1,15 +1,15 @@
 // The shipped command. It starts the bundle from V8's code cache, which halves the time to a first answer. V8 turns
-// down a cache that another version made, and then compiles as usual.
+// down a cache that another version made, and then compiles as usual. It is CommonJS, as Node starts that sooner.
 
 /** The bundle's path from here. It has a digest in it, since V8 tells whether a cache fits only by the text's length. */
 declare const BUNDLE: string;
 
-// An import would make Node load parts of these modules that nothing here uses.
 const { existsSync, readFileSync } = process.getBuiltinModule('node:fs');
-const { createRequire } = process.getBuiltinModule('node:module');
+const { pathToFileURL } = process.getBuiltinModule('node:url');
 const { Script } = process.getBuiltinModule('node:vm');
 
-const filename = `${import.meta.dirname}/${BUNDLE}`;
-const cachedData = existsSync(`${filename}.cache`) ? readFileSync(`${filename}.cache`) : undefined;
+const filename = `${__dirname}/${BUNDLE}`;
+const cache = `${filename}.${['plan', 'apply', 'test'].includes(process.argv[2] ?? '') ? 'plan' : 'validate'}.cache`;
+const cachedData = existsSync(cache) ? readFileSync(cache) : undefined;
 const start = new Script(readFileSync(filename, 'latin1'), { filename, cachedData }).runInThisContext();
-start(createRequire(filename), import.meta.url);
+start(require, pathToFileURL(__filename).href);
