@@ -2,10 +2,10 @@
 // The one optional argument is the output folder.
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { isBuiltin } from 'node:module';
 import { basename, dirname, join, relative, resolve as resolvePath } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { apart, namedLazyExports, pageAssets, pureClientNode } from './.ci/bundler-plugins.mjs';
 import { plainSpreads } from './.ci/plain-spreads.mjs';
 
 const root = dirname(fileURLToPath(import.meta.url));
@@ -17,65 +17,7 @@ const chunks = join(dist, 'chunks');
 const REQUIRE_SHIM =
   "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);";
 
-/**
- * The package does not say that its files are free of side effects, so all that they import would be kept.
- * @type {import('esbuild').Plugin}
- */
-const pureClientNode = {
-  name: 'pure-client-node',
-  setup({ onResolve, resolve }) {
-    onResolve(
-      { filter: /^(@kubernetes\/client-node|\.)/ },
-      async ({ path, importer, kind, resolveDir, pluginData }) => {
-        const inPackage = !path.startsWith('.') || importer.includes(join('@kubernetes', 'client-node'));
-        if (!inPackage || pluginData) return undefined;
-        return { ...(await resolve(path, { importer, kind, resolveDir, pluginData: true })), sideEffects: false };
-      },
-    );
-  },
-};
-
-/**
- * A CommonJS package that is split off has only a default export, so `const { x } = await import(…)` would
- * work from source and fail in the bundle. This gives it the names that Node gives it.
- * @type {import('esbuild').Plugin}
- */
-const namedLazyExports = {
-  name: 'named-lazy-exports',
-  setup({ onResolve, onLoad }) {
-    onResolve({ filter: /^[@\w]/ }, ({ path, kind, importer }) => {
-      const ours = kind === 'dynamic-import' && !relative(root, importer).includes('node_modules');
-      // The ending makes esbuild treat `default` as Node does.
-      return ours && !isBuiltin(path) ? { path: `${path}.mjs`, namespace: 'lazy', pluginData: path } : undefined;
-    });
-    onLoad({ filter: /./, namespace: 'lazy' }, async ({ pluginData: specifier }) => {
-      const names = Object.keys(await import(specifier)).filter((name) => /^(?!__esModule$)[\w$]+$/.test(name));
-      return { contents: `export { ${names.join(', ')} } from ${JSON.stringify(specifier)};`, resolveDir: root };
-    });
-  },
-};
-
-/**
- * The page's script and style are bundled for the browser, and reach the engine as two strings.
- * @type {import('esbuild').Plugin}
- */
-const pageAssets = {
-  name: 'page-assets',
-  setup({ onResolve, onLoad }) {
-    const page = join(root, 'engine', 'controller', 'page');
-    onResolve({ filter: /^\.\/assets\.js$/ }, ({ resolveDir }) =>
-      resolveDir === page ? { path: 'assets', namespace: 'page' } : undefined,
-    );
-    onLoad({ filter: /./, namespace: 'page' }, async () => {
-      const bundle = async (/** @type {string} */ name) => {
-        const entryPoints = [join(page, 'browser', name)];
-        const { outputFiles } = await build({ entryPoints, bundle: true, minify: true, write: false });
-        return JSON.stringify(outputFiles[0]?.text);
-      };
-      return { contents: `export const SCRIPT = ${await bundle('main.ts')}, STYLE = ${await bundle('page.css')};` };
-    });
-  },
-};
+const PLUGINS = [pageAssets, namedLazyExports, pureClientNode, plainSpreads];
 
 /** @param {import('esbuild').BuildOptions} options */
 async function bundle(options) {
@@ -88,7 +30,7 @@ async function bundle(options) {
     minifySyntax: true,
     platform: 'node',
     target: 'node20',
-    plugins: [pageAssets, namedLazyExports, pureClientNode, plainSpreads],
+    plugins: PLUGINS,
     logLevel: 'warning',
     ...options,
     write: false,
@@ -115,13 +57,24 @@ const apiFiles = await bundle({
   banner: { js: REQUIRE_SHIM },
 });
 
-// The command is one script, whose modules are set up when first imported. cli/launcher.cts calls it.
+// Large libraries that only git URLs, proxies, some logins and the controller need. Every start would pay for their size.
+const LIBRARIES = ['isomorphic-git', 'prom-client', 'socks-proxy-agent', '@kubernetes/client-node/dist/oidc_auth.js'];
+const libraries = await bundle({
+  entryPoints: LIBRARIES.map((name) => ({ in: name, out: basename(name, '.js') })),
+  entryNames: 'chunks/[name]-[hash]',
+  format: 'cjs',
+  outExtension: { '.js': '.cjs' },
+  plugins: [],
+});
+
+// The rest of the command is one script, whose modules are set up when first imported. cli/launcher.cts calls it.
 const [script = process.exit(1)] = await bundle({
   entryPoints: { 'chunks/command': 'cli/main.ts' },
   entryNames: '[dir]/[name]-[hash]',
   format: 'cjs',
   supported: { 'dynamic-import': false },
   define: { 'import.meta.url': 'commandUrl' },
+  plugins: [apart(new Map(LIBRARIES.map((name, i) => [name, `./${basename(libraries[i]?.path ?? '')}`]))), ...PLUGINS],
   legalComments: 'eof',
   banner: { js: '(function (require, commandUrl) { "use strict";' },
   footer: { js: '})' },
@@ -137,9 +90,9 @@ const launcher = await bundle({
 // The launcher reads it a byte to a character, which is quickest and takes half the memory of wider text.
 const ascii = script.text.replace(/[^\0-\x7f]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
 mkdirSync(chunks, { recursive: true });
-install({ path: script.path, text: ascii });
+for (const file of [...libraries, { path: script.path, text: ascii }]) install(file);
 const rehearsals = [
-  ['validate', 'policies'],
+  ['validate', 'policies/label-nodes-by-host'],
   ['plan', 'policies', '--state', 'examples/state/cluster.yaml', '--state', 'examples/state/rollout-started.yaml'],
 ];
 for (const args of rehearsals) spawnSync(process.execPath, ['.ci/code-cache.mjs', script.path, ...args], { cwd: root });
@@ -169,7 +122,7 @@ mkdirSync(join(dist, 'schemas'), { recursive: true });
 for (const [name, text] of Object.entries(schemas())) writeFileSync(join(dist, 'schemas', `${name}.schema.json`), text);
 
 const caches = rehearsals.map(([command]) => `${script.path}.${command}.cache`);
-const current = new Set([...apiFiles.map(({ path }) => path), script.path, ...caches]);
+const current = new Set([...[...apiFiles, ...libraries, script].map(({ path }) => path), ...caches]);
 for (const name of readdirSync(chunks)) {
   if (!current.has(join(chunks, name))) rmSync(join(chunks, name), { force: true });
 }

@@ -29,4 +29,6 @@ function optimiseOnlyWhenSlow(): void {
 /** For a command that reads much and then ends: nearly all that it allocates survives, so collecting early is waste. */
 export function letHeapGrow(): void {
   setFlagsFromString('--semi-space-growth-factor=16');
+  // Node 20 would spend as long on optimising as on the work. Later ones have a cheaper compiler for that, and no such flag.
+  if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=600000');
 }

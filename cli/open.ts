@@ -41,7 +41,6 @@ export async function openLiveCluster(
 
 async function openCluster(flags: ClusterFlags & StateFlags): Promise<Cluster> {
   if (!flags.state) return openLiveCluster(flags);
-  (await import('./heap.ts')).letHeapGrow();
   const { readLayers } = await import('../engine/cluster/saved/read.ts');
   const { stack } = await import('../engine/cluster/saved/layers.ts');
   const { savedCluster } = await import('../engine/cluster/saved/cluster.ts');
@@ -77,6 +76,7 @@ export async function withEngine(
   flags: PlanFlags,
   work: (options: PlanOptions) => Promise<Report>,
 ): Promise<{ report: Report; where: string; policies: Loaded['policies'] }> {
+  if (flags.state) (await import('./heap.ts')).letHeapGrow();
   const meter = progressMeter();
   const { warnings, ...loaded } = await openPolicies(source, flags).finally(meter.stop);
   const { prune, maxDeletes, allowEmpty } = flags;

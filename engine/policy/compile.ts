@@ -70,10 +70,13 @@ export function compilePolicy(document: YamlNode, sources?: ReadonlySet<string>)
   if (!create) warnOfUnusedLists(childOf(spec, 'lists'), patch.listUses, report);
   warnOfUnguardedReads(drafts.while?.formulas ?? [], drafts.waitFor?.formulas ?? [], drafts, report);
   warnOfTextComparisons(allFormulas(drafts), report);
+  const fingerprint = fingerprintOf(spec);
   const policy: Policy = {
     name: name.text,
     place: document.place,
-    fingerprint: fingerprintOf(spec),
+    get fingerprint() {
+      return fingerprint();
+    },
     target: target?.need && { ...clusterQuery(target, target.need, drafts), one: false },
     inputs: new Map([...drafts.inputs].map(([key, input]) => [key, finishInput(input, drafts)])),
     waitFor: drafts.waitFor && finish(drafts.waitFor, drafts),
@@ -200,9 +203,11 @@ function finishInput(input: InputDraft, variables: Variables): Input {
   return { type: 'source', from: input.from ?? '', ...queryBase(input, variables) };
 }
 
-function fingerprintOf(spec: YamlNode | undefined): string {
+/** It is worked out when first asked for, so that `validate` need not wait for Node's cryptography to load. */
+function fingerprintOf(spec: YamlNode | undefined): () => string {
   const parts = ['target', 'inputs', 'waitFor', 'while', 'patch'].map((name) => childOf(spec, name));
   const create = childOf(spec, 'create');
   const text = canonicalJson([...parts, ...(create ? [create] : [])].map((node) => (node ? toJson(node) : null)));
-  return createHash('sha256').update(text).digest('hex').slice(0, 12);
+  let digest: string | undefined;
+  return () => (digest ??= createHash('sha256').update(text).digest('hex').slice(0, 12));
 }
