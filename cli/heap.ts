@@ -1,4 +1,4 @@
-import { setFlagsFromString } from 'node:v8';
+import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 
 // V8's defaults suit a machine with memory to spare. These flags are among those that it still heeds after it has started.
 
@@ -9,10 +9,12 @@ export function keepHeapSmall(): void {
 }
 
 const TICK_MS = 1000;
+const LARGE_HEAP = 48 * 2 ** 20;
 
 /**
  * The optimising compiler costs 20 MiB, and gains nothing while the work is waiting on the API server. Heavy evaluation
- * is several times as fast with it, so it is turned on for good once that has held up the process for a second.
+ * is several times as fast with it, so it is turned on for good once that has held up the process for a second, or there
+ * are so many objects that it would.
  */
 function optimiseOnlyWhenSlow(): void {
   setFlagsFromString('--no-turbofan');
@@ -20,7 +22,7 @@ function optimiseOnlyWhenSlow(): void {
   const timer = setInterval(() => {
     const late = performance.now() - last - TICK_MS;
     last = performance.now();
-    if (late < TICK_MS) return;
+    if (late < TICK_MS && getHeapStatistics().used_heap_size < LARGE_HEAP) return;
     setFlagsFromString('--turbofan');
     clearInterval(timer);
   }, TICK_MS).unref();

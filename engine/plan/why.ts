@@ -22,6 +22,7 @@ export interface Finding {
 const MOST_TRIED = 25;
 /** The steps that trying them may take. */
 const MOST_STEPS = 1_000_000;
+const MOST_SHARED = 256;
 const MOST_FACTS = 4;
 const MOST_NAMED = 3;
 /** It names no time, so that a reason stays the same from tick to tick. */
@@ -33,7 +34,7 @@ export class Condition {
   /** Set if all that it reads is the one object of one input, as when many Pods are joined to their Node. */
   readonly #sole: string | undefined;
   #byObject: WeakMap<object, Finding> | undefined;
-  #last: Finding | undefined;
+  readonly #byWords = new Map<string, Finding>();
 
   constructor(
     private readonly policy: Policy,
@@ -70,13 +71,22 @@ export class Condition {
     }
     // Evaluation stops at what decides, so the last facts tell the most.
     const because = facts.length > 0 ? `: ${facts.slice(-MOST_FACTS).join('; ')}` : '';
-    if (this.#last?.value !== value || this.#last.because !== because) this.#last = { value, because, idle: undefined };
+    const finding = this.#shared(value, because);
     const object = this.#sole !== undefined && read.get(this.#sole);
     if (isMap(object)) {
       this.#byObject ??= new WeakMap();
-      this.#byObject.set(object, this.#last);
+      this.#byObject.set(object, finding);
     }
-    return this.#last;
+    return finding;
+  }
+
+  #shared(value: boolean, because: string): Finding {
+    const earlier = this.#byWords.get(because);
+    if (earlier?.value === value) return earlier;
+    if (this.#byWords.size >= MOST_SHARED) this.#byWords.clear();
+    const finding = { value, because, idle: undefined };
+    this.#byWords.set(because, finding);
+    return finding;
   }
 
   #facts(name: string, result: boolean, read: ReadonlyMap<string, Json | Date>): string[] {

@@ -7,6 +7,7 @@ import { type Path, samePath } from '../policy/path.ts';
 import { readRecord, signerFor, withRecord } from '../record/attach.ts';
 import { learnCreated, relearnCreated } from '../record/created.ts';
 import { withValue } from '../record/edit.ts';
+import { formatRecord } from '../record/format.ts';
 import { fieldManager, type Instance, recordName } from '../record/instance.ts';
 import { learn } from '../record/learn.ts';
 import { withOwners } from '../record/owners.ts';
@@ -86,7 +87,7 @@ export async function patchObject(writer: Writer, write: Write): Promise<Attempt
     const object = await writer.cluster.get(refOf(live), writer);
     if (!object || !sent || object.metadata.uid !== live.metadata.uid) return { landed: false, object };
     // If the reply was lost, the retry met the write's own result.
-    const [found, ours] = [recordText(writer, object), recordText(writer, withRecord(next, writer.instance, record))];
+    const [found, ours] = [recordText(writer, object), record && formatRecord(record)];
     return found === ours && found !== recordText(writer, live)
       ? { landed: true, object, record: record?.created ? relearnCreated(writer.instance, record, object) : record }
       : { landed: false, object };
@@ -115,10 +116,7 @@ async function followUp(
 
 /** Corrects the record if the server stored something else than was foreseen, such as a port that it allocated. */
 export function correctRecord(writer: Writer, written: KubeObject, record: HoldRecord): Promise<KubeObject> {
-  const [wrong, right] = [
-    recordText(writer, written),
-    recordText(writer, withRecord(written, writer.instance, record)),
-  ];
+  const [wrong, right] = [recordText(writer, written), formatRecord(record)];
   return followUp(writer, written, (object) =>
     wrong !== right && recordText(writer, object) === wrong
       ? mergePatchBetween(object, withRecord(object, signerFor(object, writer.instance), record))

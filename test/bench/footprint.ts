@@ -4,7 +4,7 @@ import { eventually } from '../support/eventually.ts';
 import { startEngine } from './contenders.ts';
 import { cpuSeconds, figure, inParallel, peakRss, printTable, verdict } from './measure.ts';
 import { cordon, createNodes, report } from './nodes.ts';
-import { copyPolicy, joinPolicy, pod, poolPolicies, realNode, secret, smallNode, taintPolicy } from './objects.ts';
+import { copyPolicy, joinPolicy, pod, realNode, secret, smallNode, taintPolicy, widePolicies } from './objects.ts';
 
 async function cpuShare(engine, seconds) {
   const before = cpuSeconds(engine.pid);
@@ -45,7 +45,7 @@ export async function largeCluster() {
   await createNodes(server, 0, nodes, realNode);
   await inParallel(pods, (i) => server.create(pod(i, nodes)));
   await inParallel(nodes / 50, (i) => cordon(server, i, true));
-  const engine = await startEngine(server, [...poolPolicies(50), joinPolicy]);
+  const engine = await startEngine(server, [...widePolicies(50), joinPolicy]);
   const held = nodes + pods / 50;
   await eventually(
     'every hold',
@@ -58,7 +58,7 @@ export async function largeCluster() {
   const [rss, idle] = [peakRss(engine.pid), await cpuShare(engine, 30)];
   await engine.stop();
   server.stop();
-  printTable('5,000 real-sized Nodes with 50 policies, and 50,000 Pods joined to them', [
+  printTable('5,000 real-sized Nodes, each under 50 policies, and 50,000 Pods joined to them', [
     ['', 'whilst'],
     [`peak RSS, with ${held} objects held`, verdict(rss, 256, ' MiB')],
     ['idle CPU, of one core', verdict(idle, 0.5, '%')],

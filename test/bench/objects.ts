@@ -25,6 +25,12 @@ export const poolPolicies = (count) =>
     }),
   );
 
+/** The same, but each evaluates every Node. */
+export const widePolicies = (count) =>
+  poolPolicies(count).map(({ metadata, spec }, i) =>
+    policy(metadata.name, { ...spec, target: NODES, while: `target.metadata.labels.pool == 'p${i}' && ${spec.while}` }),
+  );
+
 /** Joins every Pod to its Node, and holds the Pods of a cordoned one. */
 export const joinPolicy = policy('mark-pods-on-cordoned-nodes', {
   target: { apiVersion: 'v1', kind: 'Pod' },
