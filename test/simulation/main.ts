@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
+import { plainSpreads } from '../../.ci/plain-spreads.mjs';
 import { MUTANTS } from './mutants.ts';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
@@ -40,7 +41,8 @@ async function bundled(mutant?) {
   try {
     const outfile = join(folder, 'play.cjs');
     const entryPoints = [join(ROOT, 'test/simulation/play.ts')];
-    await build({ entryPoints, outfile, bundle: true, platform: 'node', plugins: mutant ? [mutating(mutant)] : [] });
+    const plugins = [...(mutant ? [mutating(mutant)] : []), plainSpreads];
+    await build({ entryPoints, outfile, bundle: true, platform: 'node', plugins });
     return createRequire(import.meta.url)(outfile).simulate;
   } finally {
     rmSync(folder, { recursive: true });
