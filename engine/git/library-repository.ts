@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import git from 'isomorphic-git';
 import { errorCode } from '../policy/yaml/file-problem.ts';
 import { failure } from './failure.ts';
+import { objectSizes } from './object-size.ts';
 import type { RunOptions } from './program.ts';
 import { revParse } from './program-repository.ts';
 import { isCommitId } from './ref.ts';
@@ -12,6 +13,8 @@ export function libraryRepository(place: RepositoryPlace, options: RunOptions): 
   const at = { fs, gitdir: place.gitdir, cache: {} };
   const idOf = (ref: string) => git.resolveRef({ ...at, ref }).catch(() => undefined);
   const orMissing = <T>(id: string, read: Promise<T>) => read.catch(() => Promise.reject(missingObject(id)));
+  // The library tells a size only after it has unpacked the object.
+  const sizeOf = objectSizes(place.gitdir);
   return {
     async refNames() {
       const names = (await git.listRefs({ ...at, filepath: 'refs' })).map((name) => `refs/${name}`);
@@ -33,11 +36,13 @@ export function libraryRepository(place: RepositoryPlace, options: RunOptions): 
       return tree.map(({ path, mode, oid: id }) => ({ name: path, mode, id }));
     },
     async readBlob(oid, checkSize) {
+      checkSize((await sizeOf(oid)) ?? 0);
       const { blob } = await orMissing(oid, git.readBlob({ ...at, oid }));
       checkSize(blob.length);
       return blob;
     },
     async readObject(oid, checkSize) {
+      checkSize((await sizeOf(oid)) ?? 0);
       const { object } = await orMissing(oid, git.readObject({ ...at, oid, format: 'content' }));
       if (!(object instanceof Uint8Array)) throw missingObject(oid);
       checkSize(object.length);

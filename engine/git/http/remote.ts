@@ -8,12 +8,14 @@ import { failure } from '../failure.ts';
 import { isFullCommitId } from '../ref.ts';
 import type { Remote } from '../remote.ts';
 import type { ReadOptions } from '../revision.ts';
+import { setLargeFilesAside } from './large-files.ts';
 import { gitService, type Service } from './service.ts';
 
 const ADVERTISEMENT = 'application/x-git-upload-pack-advertisement';
 /** isomorphic-git speaks the protocol but makes no request itself, so it never sees the address or the credentials. */
 const STAND_IN_URL = 'https://remote.invalid/repository';
-const USED_CAPABILITIES = ['multi_ack_detailed', 'no-done', 'side-band-64k', 'ofs-delta', 'shallow'];
+/** Without `ofs-delta`, a large file can be taken out of a pack. */
+const USED_CAPABILITIES = ['multi_ack_detailed', 'no-done', 'side-band-64k', 'shallow'];
 
 /** An HTTP(S) remote, read with isomorphic-git. */
 export function httpRemote(url: URL, shown: string, options: ReadOptions): Remote {
@@ -43,7 +45,10 @@ export function httpRemote(url: URL, shown: string, options: ReadOptions): Remot
     },
     async fetch(gitdir, ids, history) {
       const depth = history || !capabilities.includes('shallow') ? undefined : 1;
-      const http = offering(ids, capabilities, service);
+      const http = offering(ids, capabilities, async (request) => {
+        const reply = await service.uploadPack(request);
+        return { ...reply, body: await setLargeFilesAside(reply.body, gitdir, options.signal) };
+      });
       await git
         .init({ fs, gitdir, bare: true })
         .then(() => git.fetch({ fs, gitdir, http, url: STAND_IN_URL, ref: 'HEAD', depth }))
@@ -61,7 +66,7 @@ async function advertised(service: Service): Promise<GitHttpResponse> {
  * Shows the library a remote that has only the wanted objects. It then fetches exactly what was listed before, writes
  * no file under a name that the server chose, and copes with a remote that has no HEAD.
  */
-function offering(ids: readonly string[], capabilities: string[], service: Service): HttpClient {
+function offering(ids: readonly string[], capabilities: string[], uploadPack: Service['uploadPack']): HttpClient {
   const line = (text: string) => `${(text.length + 5).toString(16).padStart(4, '0')}${text}\n`;
   const head = line(`${ids[0]} HEAD\0${[...capabilities, 'symref=HEAD:refs/heads/0'].join(' ')}`);
   const refs = ids.map((id, i) => line(`${id} refs/heads/${i}`)).join('');
@@ -69,7 +74,7 @@ function offering(ids: readonly string[], capabilities: string[], service: Servi
   return {
     async request({ body }) {
       if (!body) return response(listing, ADVERTISEMENT);
-      const reply = await service.uploadPack(await buffer(Readable.from(body)));
+      const reply = await uploadPack(await buffer(Readable.from(body)));
       return response(reply.body, reply.headers['content-type'] ?? '');
     },
   };
