@@ -27,7 +27,11 @@ export async function openRevision(source: string, flags: SourceFlags, more: Sou
 }
 
 export async function openPolicies(source: string, flags: SourceFlags): Promise<Loaded> {
-  const loaded = loadRevision(await openRevision(source, flags), {});
+  return policiesOf(await openRevision(source, flags), flags);
+}
+
+function policiesOf(revision: Revision, flags: SourceFlags): Loaded {
+  const loaded = loadRevision(revision, {});
   refuseEmpty({ ...loaded, ...flags });
   return loaded;
 }
@@ -74,14 +78,15 @@ export async function withClusters<T>(
 export async function withEngine(
   source: string,
   flags: PlanFlags,
-  work: (options: PlanOptions) => Promise<Report>,
+  work: (options: PlanOptions, revision: Revision) => Promise<Report>,
 ): Promise<{ report: Report; where: string; policies: Loaded['policies'] }> {
   if (flags.state) (await import('./heap.ts')).letHeapGrow();
   const meter = progressMeter();
-  const { warnings, ...loaded } = await openPolicies(source, flags).finally(meter.stop);
+  const revision = await openRevision(source, flags).finally(meter.stop);
+  const { warnings, ...loaded } = policiesOf(revision, flags);
   const { prune, maxDeletes, allowEmpty } = flags;
   return withClusters(flags, async (options) => {
-    const report = await work({ ...options, ...loaded, prune, maxDeletes, allowEmpty });
+    const report = await work({ ...options, ...loaded, prune, maxDeletes, allowEmpty }, revision);
     const problems = [...warnings, ...report.problems];
     return { report: { ...report, problems }, where: options.cluster.description, policies: loaded.policies };
   });

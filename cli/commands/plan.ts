@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import type { Revision } from '../../engine/git/source.ts';
 import type { PlanOptions } from '../../engine/reconcile/survey.ts';
 import { examples, gitOptionsOf, type OutputFlags, type PlanFlags, repeated, withPlan } from '../flags.ts';
 import type { Moment } from '../render/caveats.ts';
@@ -42,8 +43,8 @@ async function run(source: string, flags: Flags): Promise<void> {
   }
   const { readsClock } = await import('../../engine/plan/usage.ts');
   const now = flags.now ?? new Date();
-  const { report, where, policies } = await withEngine(source, { ...flags, now }, (options) =>
-    answer(source, flags, options),
+  const { report, where, policies } = await withEngine(source, { ...flags, now }, (options, head) =>
+    answer(source, head, flags, options),
   );
   const moment = policies.some(readsClock) ? { now, chosen: flags.now !== undefined } : undefined;
   const rendered =
@@ -52,7 +53,7 @@ async function run(source: string, flags: Flags): Promise<void> {
   else if (flags.detailedExitcode && report.changes.length > 0) process.exitCode = 2;
 }
 
-async function answer(source: string, flags: Flags, given: PlanOptions): Promise<Shown> {
+async function answer(source: string, head: Revision, flags: Flags, given: PlanOptions): Promise<Shown> {
   const { assume, assumptionsOf } = await import('../../engine/cluster/assumed.ts');
   const overlays =
     flags.assume && (await (await import('../../engine/cluster/saved/read.ts')).readLayers(flags.assume));
@@ -64,9 +65,11 @@ async function answer(source: string, flags: Flags, given: PlanOptions): Promise
     const { plan } = await import('../../engine/reconcile/plan.ts');
     return { ...(await plan(options)), ...said };
   }
-  const { loadMerge } = await import('../../engine/reconcile/preview/merge.ts');
+  const { readHistory } = await import('../../engine/git/history.ts');
+  const { mergeOf } = await import('../../engine/reconcile/preview/merge.ts');
   const { preview } = await import('../../engine/reconcile/preview/preview.ts');
-  const merge = await loadMerge(source, flags.base, { ...gitOptionsOf(flags), signal: given.signal });
+  const history = await readHistory(source, flags.base, { ...gitOptionsOf(flags), signal: given.signal }, head);
+  const merge = mergeOf(history, flags.base);
   return { ...(await preview({ ...options, merge })), ...said };
 }
 

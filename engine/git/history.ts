@@ -8,7 +8,7 @@ import { runGit } from './program.ts';
 import { checkRef, commitOfRef, refNotFound } from './ref.ts';
 import { openRemote } from './remote.ts';
 import type { Repository } from './repository.ts';
-import { type ReadOptions, readCommit, type SourceOptions } from './revision.ts';
+import { type ReadOptions, type Revision, readCommit, type SourceOptions } from './revision.ts';
 import { readOptions, readSource, type SourceFile } from './source.ts';
 import { everyTip, findTip, type Tip, withFetched } from './tip.ts';
 
@@ -25,12 +25,17 @@ export interface History {
   fork?: Side;
 }
 
-/** `ref`, or else the working tree, is the head. */
-export async function readHistory(source: string, base: string, given: SourceOptions): Promise<History> {
+/** `ref`, or else the working tree, is the head. If that has been `read` already, it stands, wherever the ref is now. */
+export async function readHistory(
+  source: string,
+  base: string,
+  given: SourceOptions,
+  read?: Revision,
+): Promise<History> {
   const options = readOptions(given);
   checkRef(base);
   const address = parseAddress(source);
-  if (address.type === 'local') return readLocal(address.path, base, options);
+  if (address.type === 'local') return readLocal(address.path, base, options, read);
   const remote = await openRemote(address, options);
   const [headTip, baseTip] = [await findTip(remote, options.ref), await findTip(remote, base)];
   const { refs } = baseTip;
@@ -40,20 +45,23 @@ export async function readHistory(source: string, base: string, given: SourceOpt
   return withFetched(remote, [...new Set(wanted)], true, options, async (repository, gitdir) => {
     const commitOf = async ({ id, suffix }: Tip, ref: string) =>
       (await repository.resolve(id, suffix)) ?? Promise.reject(refNotFound([...refs.keys()], ref, remote.shown));
-    const head = await commitOf(headTip, options.ref ?? 'HEAD');
+    const head = read?.commit ?? (await commitOf(headTip, options.ref ?? 'HEAD'));
+    if (!(await repository.resolve(head))) {
+      throw failure('git-failed', `${remote.shown} no longer has ${head}`, 'Try again: the ref has moved.');
+    }
     const sides = await readSides(repository, { gitdir, within: '.' }, head, await commitOf(baseTip, base), options);
-    return { ...sides, head: (await readCommit(repository, head, '.', options)).files };
+    return { ...sides, head: (read ?? (await readCommit(repository, head, '.', options))).files };
   });
 }
 
-async function readLocal(source: string, base: string, options: ReadOptions): Promise<History> {
+async function readLocal(source: string, base: string, options: ReadOptions, read?: Revision): Promise<History> {
   const at = await discover(source);
   if (!at) throw failure('not-a-repository', `${source} is not in a git repository`, '--base compares git revisions.');
-  const { files } = await readSource(source, { ...options, commit: false });
+  const revision = read ?? (await readSource(source, { ...options, commit: false }));
   return withRepository(at, options, async (repository) => {
     const commit = await commitOfRef(repository, at, base);
-    const head = await commitOfRef(repository, at, options.ref);
-    return { head: files, ...(await readSides(repository, at, head, commit, options)) };
+    const head = revision.commit ?? (await commitOfRef(repository, at, options.ref));
+    return { head: revision.files, ...(await readSides(repository, at, head, commit, options)) };
   });
 }
 

@@ -1,6 +1,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { createRepo, git, tempFolder, writeFiles } from '../support/git-repo.ts';
+import { startGitServer } from '../support/git-server.ts';
 import { commandsIn, diff, list, map, policy, sets } from './scene.ts';
 
 const inPolicies = (files) => Object.fromEntries(Object.entries(files).map(([name, text]) => [`p/${name}.yaml`, text]));
@@ -149,6 +150,21 @@ test('a git URL gives the same preview as a clone, by names or by ids', async ()
   const byIds = await repo.json(`${plan} --ref ${expected.revision} --base ${base.revision.slice(0, 8)}`);
   assert.equal(byIds.changes, changes);
   assert.is((await repo.json(`${plan} --ref topic --base abcdef12`, 1)).problems[0].code, 'ref-not-found');
+});
+
+test('a push while it reads does not change what is previewed', async () => {
+  const repo = branch({ p: sets('p', { a: '1' }) }, { p: sets('p', { a: '2' }) });
+  const first = repo.git('rev-parse', 'topic');
+  const intercept = () => {
+    const hasFetched = host.requests.slice(0, -1).some(({ method }) => method === 'POST');
+    if (hasFetched && repo.git('rev-parse', 'topic') === first) repo.commit(inPolicies({ p: sets('p', { a: '3' }) }));
+    return false;
+  };
+  const host = await startGitServer(repo.folder, { intercept });
+  const { revision, changes } = await repo.json(`plan ${host.url} --ref topic --path p --base main --state state.json`);
+  await host.close();
+  assert.is.not(repo.git('rev-parse', 'topic'), first);
+  assert.equal([revision, diff(changes)], [first, ['c data.a: 1 > 2']]);
 });
 
 test.run();

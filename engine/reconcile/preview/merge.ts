@@ -1,5 +1,5 @@
 import { compareText } from '../../expression/json.ts';
-import { readHistory, type Side } from '../../git/history.ts';
+import { type History, readHistory, type Side } from '../../git/history.ts';
 import type { SourceOptions } from '../../git/source.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { formatPlace, isError, type Problem, ProblemError } from '../../policy/problem.ts';
@@ -28,7 +28,10 @@ type Versions = ReadonlyMap<string, Version>;
 
 /** Merges the source into `base`, policy by policy. An invalid source throws a `ProblemError`; an invalid base warns. */
 export async function loadMerge(source: string, base: string, options: SourceOptions = {}): Promise<Merge> {
-  const history = await readHistory(source, base, options);
+  return mergeOf(await readHistory(source, base, options), base);
+}
+
+export function mergeOf(history: History, base: string): Merge {
   const { versions: head, problems } = readVersions(history.head);
   const [first, ...more] = problems;
   if (first && problems.some(isError)) throw new ProblemError(first, more);
