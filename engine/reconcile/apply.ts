@@ -96,13 +96,14 @@ async function writeAll(
       options.onProgress?.({ doing: 'writing', done, total: Math.max(done, planned) });
     },
   });
-  const isStopped = () => Boolean(tenure?.signal.aborted || options.signal?.aborted);
+  const stop = AbortSignal.any([tenure?.signal, options.signal].filter((signal) => signal !== undefined));
+  const isStopped = () => stop.aborted;
   try {
     await pLimit(options.concurrency ?? DEFAULT_CONCURRENCY).map(untidy, (object) => loop.tidy(object));
     do {
       loop.pump();
       await loop.idle();
-      await awaitNewKinds(planner, options.cluster, ledger.changes);
+      await awaitNewKinds(planner, options.cluster, ledger.changes, stop);
     } while (!isStopped() && (await found.fetchMissing()));
     if (!isStopped()) await inventory?.drop((entry) => isUnused(planner, entry));
   } catch (error) {

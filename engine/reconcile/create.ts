@@ -48,8 +48,16 @@ export async function deleteObject(writer: Writer, { live }: Write): Promise<Att
 
 const SERVED_WITHIN_MS = 10_000;
 
-/** A CRD's kind is served a moment after it is created. Once it is, what was unknown for lack of it is to be read again. */
-export async function awaitNewKinds(planner: Planner, cluster: Cluster, changes: readonly Change[]): Promise<void> {
+/**
+ * A CRD's kind is served a moment after it is created. Once it is, what was unknown for lack of it is to be read again.
+ * Rejects if the signal ends the wait.
+ */
+export async function awaitNewKinds(
+  planner: Planner,
+  cluster: Cluster,
+  changes: readonly Change[],
+  signal: AbortSignal,
+): Promise<void> {
   const { view } = planner;
   const crds = changes.filter(
     ({ action, object }) => action === 'create' && object.kind === 'CustomResourceDefinition',
@@ -60,13 +68,15 @@ export async function awaitNewKinds(planner: Planner, cluster: Cluster, changes:
     if (!isDefined || view.needStatus(need)?.code !== 'kind-not-served') continue;
     const isUnserved = () =>
       cluster
-        .list(need, () => {})
+        .list(need, () => {}, { signal })
         .then(
           () => false,
           (error) => hasFailed(error, 'kind-not-served'),
         );
     let unserved = await isUnserved();
-    while (unserved && performance.now() < deadline) unserved = await sleep(100).then(isUnserved);
+    while (unserved && performance.now() < deadline)
+      unserved = await sleep(100, undefined, { signal }).then(isUnserved);
+    signal.throwIfAborted();
     if (!unserved) view.setNeed(need, NOT_READ);
   }
 }

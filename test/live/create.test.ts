@@ -106,6 +106,25 @@ test('a Namespace, a CRD and what needs both come in one apply', async ({ server
   assert.equal((await server.get(namespace(inner))).metadata.annotations, undefined);
 });
 
+test('an interrupt ends the wait for a new kind', async ({ server }) => {
+  const it = await scene(server);
+  const group = `${it.name}.example`;
+  const thing = it.placed({ apiVersion: `${group}/v1`, kind: 'Thing', metadata: { name: 't' } });
+  const policies = [
+    policy('a', { create: [thing] }),
+    policy('z', { create: [crd(group, 'Thing')], onRelease: 'keep' }),
+  ];
+  const stop = new AbortController();
+  let asked = 0;
+  const before = () => {
+    const isDefined = it.writes().some(({ path, status }) => path.includes('customresourcedefinitions') && status);
+    if (isDefined && ++asked === 2) stop.abort();
+  };
+  it.proxy.rule({ path: `/apis/${group}/`, before, respond: { status: 404, body: '404 page not found' } });
+  const { problems } = await it.apply(policies, { signal: stop.signal });
+  assert.equal([problems.map(({ code }) => code), asked], [['interrupted'], 2]);
+});
+
 test('a namespace that does not fit a custom kind is an error, and nothing is created', async ({ server }) => {
   const it = await scene(server);
   const group = `${it.name}.example`;
