@@ -18,6 +18,12 @@ export interface Access {
   shallow: boolean;
   /** It is given to `size()`, which tells something of the content if the value is text. */
   measured: boolean;
+  /** Its content is used, and it is not what a loop of one variable may have taken from a map's keys. */
+  asValue: boolean;
+  /** As such a value, it goes into a key of a map literal that is in no other literal. */
+  inKey: boolean;
+  /** It is read outside every map literal, so a map in it may be the result. */
+  outsideMaps: boolean;
   /** For each step of `path`, whether a missing key is provided for: `.?`, or a `has()` or `in` test. */
   guarded: readonly boolean[];
   /** Where it starts in the text. */

@@ -14,7 +14,7 @@ import { compilePatch, type PatchDraft } from './patch.ts';
 import type { ClusterQuery, Computed, Input, Policy } from './policy.ts';
 import { isError, type Place, type Problem, type Report } from './problem.ts';
 import { compileQuery, type QueryDraft } from './query.ts';
-import { checkNoSecretFeedback, checkNoSecrets, secretAccess } from './secrecy.ts';
+import { checkNoSecretFeedback, checkNoSecretKeys, checkNoSecrets, secretAccess } from './secrecy.ts';
 import { readSettings, type Settings } from './settings.ts';
 import { checkShape } from './shape.ts';
 import { checkCycles, checkDeclared, reach, type Variables, warnOfUnusedInputs } from './variables.ts';
@@ -45,6 +45,7 @@ const NO_PATCH: PatchDraft = {
   evaluate: () => [],
   writes: [],
   secretValues: new Set(),
+  secretMaps: [],
   listUses: { lists: [], computed: [] },
 };
 
@@ -168,6 +169,8 @@ function checkVariables(drafts: Drafts, hasTarget: boolean, report: Report): voi
   checkNoSecretFeedback(allFormulas(drafts), drafts.patch ?? NO_PATCH, drafts, report);
   const visible = formulas.filter((formula) => !secretValues.has(formula));
   checkNoSecrets(visible, 'a field that is not Secret data', drafts, report);
+  const secretMaps = written.flatMap((draft) => draft.secretMaps);
+  checkNoSecretKeys(secretMaps, drafts, report);
   for (const input of drafts.inputs.values()) {
     if (input.type === 'query') checkNoSecrets(input.formulas, 'a query', drafts, report);
   }

@@ -18,6 +18,8 @@ export interface CreateDraft extends Draft<Wanted[]> {
   templates: Json[];
   /** The formulas that give values of a Secret's data. */
   secretValues: ReadonlySet<Formula>;
+  /** Those of them that give the whole map, with its keys. */
+  secretMaps: readonly Formula[];
 }
 
 export interface CreateSettings {
@@ -47,12 +49,19 @@ export function compileCreate(node: YamlNode, settings: CreateSettings, report: 
       objects.map((object) => object.evaluate(scope)),
       node.place,
     );
+  const secretMaps = objects.flatMap((object) => object.secretMaps);
   const secretValues = new Set(objects.flatMap((object) => [...object.secretValues]));
   const formulas = objects.flatMap((object) => object.formulas);
   // The parts have reported their own flaws.
   const onlyRepeats: Report = (problem) => problem.code === 'duplicate-object' && report(problem);
   const draft = foldConstant({ formulas, evaluate }, onlyRepeats, secretValues.size > 0);
-  return { ...draft, needs: objects.map(({ need }) => need), templates: itemsOf(node).map(toJson), secretValues };
+  return {
+    ...draft,
+    needs: objects.map(({ need }) => need),
+    templates: itemsOf(node).map(toJson),
+    secretValues,
+    secretMaps,
+  };
 }
 
 const IDENTITY_KEYS = ['apiVersion', 'kind', 'metadata'];
@@ -119,7 +128,7 @@ function compileObject(item: YamlNode, { lists, keeps }: CreateSettings, report:
     return { ref, need, wishes: fields.evaluate(scope).filter(({ type }) => type !== 'remove') };
   };
   const formulas = [name, namespace, fields].flatMap((draft) => draft.formulas);
-  return { need, formulas, evaluate, secretValues: fields.secretValues };
+  return { need, formulas, evaluate, secretValues: fields.secretValues, secretMaps: fields.secretMaps };
 }
 
 function checkKind(kind: KindRef, metadata: YamlNode, keeps: boolean, report: Report): void {

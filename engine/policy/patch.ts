@@ -19,6 +19,8 @@ export interface PatchDraft extends Draft<Wish[]> {
   writes: readonly Pattern[];
   /** The formulas that give values of a Secret's data. */
   secretValues: ReadonlySet<Formula>;
+  /** Those of them that give the whole map, with its keys. */
+  secretMaps: readonly Formula[];
   listUses: ListUses;
 }
 
@@ -53,10 +55,18 @@ export function compilePatch(node: YamlNode, settings: PatchSettings, report: Re
     report({ code: 'no-effect', severity: 'warning', message: 'this patch changes nothing', hint, place: node.place });
   }
   const secretValues = new Set(isSecret(kind) ? dataValues(part) : []);
-  return { ...folded, writes: writesOf(noticed), secretValues, listUses: noticed };
+  const secretMaps = isSecret(kind)
+    ? dataOf(part)
+        .filter(({ type }) => type === 'formula')
+        .flatMap(formulasOf)
+    : [];
+  return { ...folded, writes: writesOf(noticed), secretValues, secretMaps, listUses: noticed };
 }
 
 const isData = (key: string): boolean => key === 'data' || key === 'stringData';
+
+const dataOf = (patch: Part): Part[] =>
+  (patch.type === 'map' ? patch.entries : []).filter(({ key }) => isData(key)).map(({ value }) => value);
 
 function compileRoot(node: YamlNode, kind: KindRef, report: Report): Part {
   if (node.type !== 'map') return compilePart(node, report);
@@ -126,9 +136,7 @@ const toPattern = (path: Path): Pattern =>
   path.map((step) => (typeof step === 'string' && !hasFormula(step) ? step : ANY));
 
 function dataValues(patch: Part): Formula[] {
-  const entries = patch.type === 'map' ? patch.entries : [];
-  return entries
-    .filter(({ key }) => isData(key))
-    .flatMap(({ value }) => (value.type === 'map' ? value.entries.map((entry) => entry.value) : [value]))
+  return dataOf(patch)
+    .flatMap((value) => (value.type === 'map' ? value.entries.map((entry) => entry.value) : [value]))
     .flatMap(formulasOf);
 }

@@ -52,6 +52,38 @@ export function checkNoSecrets(
   }
 }
 
+/** Whether an access surely reads the value under one key of a Secret's data, itself or through inputs. */
+function readsValue(access: Access, variables: Variables, seen = new Set<string>()): boolean {
+  const { variable, path, asValue } = access;
+  if (!asValue) return false;
+  const behind = queryBehind(variable, variables);
+  if (behind) return path.length > behind.depth + 1 && readsData(access, variables);
+  if (seen.has(variable) || path.some((key) => OPEN_FIELDS.includes(key))) return false;
+  seen.add(variable);
+  return (variables.inputs.get(variable)?.formulas ?? [])
+    .flatMap(({ expression }) => expression.accesses)
+    .some((inner) => readsValue({ ...inner, path: [...inner.path, ...path] }, variables, seen));
+}
+
+/** Keys show in plans and records. `maps` are the formulas that give a Secret's whole `data` or `stringData`. */
+export function checkNoSecretKeys(maps: readonly Formula[], variables: Variables, report: Report): void {
+  const formulas = new Set(maps);
+  for (const { expression, node } of formulas) {
+    for (const { variable, outsideMaps } of expression.accesses) {
+      const input = variables.inputs.get(variable);
+      if (outsideMaps && input?.type === 'value') for (const formula of input.formulas) formulas.add(formula);
+    }
+    const access = expression.accesses.find((it) => it.inKey && readsValue(it, variables));
+    if (!access) continue;
+    report({
+      code: 'secret-leak',
+      message: `${access.variable} brings Secret data into a key of a Secret`,
+      hint: "Keys show in plans and records. Make them of literals, metadata or another Secret's keys.",
+      place: node.placeAt(access.offset),
+    });
+  }
+}
+
 /** Whether a Secret that `need` finds may be a target, by what is literal in the two queries. */
 function mayBeTarget(need: Need, target: QueryDraft): boolean {
   if (!target.need || !mayShareObjects(need, target.need)) return false;

@@ -95,4 +95,53 @@ test('a patch cannot be computed from the length of a key that it writes', () =>
   assert.equal(codesOf(SECRET, KEEP, "patch: {stringData: {p: '${size(target.data.p)}'}}"), ['secret-feedback']);
 });
 
+const MORE = [
+  '  built: "${{password: \'x\'}}"',
+  '  data: ${s.data}',
+  '  names: ${s.data.map(k, k)}',
+  "  some: ${all.filter(x, x.type == 'a')}",
+];
+const asData = (expression) => [
+  'target: {apiVersion: v1, kind: Secret, name: copy}',
+  KEEP,
+  ...INPUTS,
+  ...MORE,
+  `patch: {stringData: "\${${expression}}"}`,
+];
+
+for (const expression of [
+  "{string(base64.decode(s.data.p)): 'x'}",
+  "{'a' + indirect[0]: 'x'}",
+  "{data.p: 'x'}",
+  'true ? built : {}',
+  "cel.bind(v, s.data.p.trim(), {v: 'x'})",
+  's.data.transformMapEntry(k, v, {v: k})',
+  "password.split(',').transformMapEntry(i, v, {v: 'x'})",
+]) {
+  test(`${expression} makes a key of a Secret's value`, () => assert.ok(leaks(...asData(expression))));
+}
+
+for (const expression of [
+  's.data',
+  "{'a': password, s.metadata.name: s.data.p}",
+  's.data.transformMap(k, v, v + password)',
+  "s.data.transformMapEntry(k, v, {'a-' + k: v})",
+  "data.transformMapEntry(k, v, {'a-' + k: v})",
+  "s.data.filter(k, k != 'a').transformMapEntry(i, k, {k: s.data[k]})",
+  'names.transformMapEntry(i, k, {k: s.data[k]})',
+  'some.transformMapEntry(i, x, {x.metadata.name: x.data.p})',
+  'fromJson(password)',
+  'fromJson(password).transformMapEntry(k, v, {k.lowerAscii(): v})',
+  "{'a': {password: 'x'}[s.data.q], 'b': built[s.data.q]}",
+]) {
+  test(`${expression} can be a Secret's data`, () => assert.ok(compile(...asData(expression)).patch.secret));
+}
+
+test("a created Secret's keys are checked too, but not those of a map inside one value", () => {
+  const created = (data) =>
+    `create: [{apiVersion: v1, kind: Secret, metadata: {namespace: a, name: c}, data: ${data}}]`;
+  assert.ok(leaks(...INPUTS, created(`"\${{password: 'eA=='}}"`)));
+  assert.not(leaks(...INPUTS, created(`{a: "\${{password: 'eA=='}[s.data.q]}"}`)));
+});
+
 test.run();

@@ -6,13 +6,15 @@ import type { Node, NodeOf } from './node.ts';
 // an operator or a function, its parts are noted as read.
 
 /** A part of a variable that a value may be, or may hold. Whatever else the value depends on is already noted. */
-interface Origin extends Omit<Access, 'shallow' | 'measured'> {
+interface Origin extends Pick<Access, 'variable' | 'path' | 'guarded' | 'offset'> {
   /** How many computed lists or maps lie around the part. */
   wraps: number;
   /** It is in an optional, so that the next step is guarded too. */
   optional: boolean;
   /** The value is only a key or index, which stands for whether the part exists. */
   keyOnly?: boolean;
+  /** It is a list's item or a map's key, whichever was looped over. */
+  orKey?: boolean;
 }
 
 interface Trace {
@@ -20,6 +22,10 @@ interface Trace {
   /** The paths that a `has()` or `in` tests, anywhere in the expression. */
   tested: Set<string>;
   locals: Map<number, Origin[]>;
+  /** For a local that is no part of a variable, the range of `accesses` that it was computed from. */
+  computed: Map<number, [start: number, end: number]>;
+  /** The side of the outermost map literal that is being read. */
+  side?: 'key' | 'value';
 }
 
 /** Past this many alternatives, or steps, a value counts as read whole. */
@@ -27,14 +33,22 @@ const MAX_TRACED = 32;
 
 /** What an expression may read. Where in doubt, it errs towards more. */
 export function findAccesses(root: Node): Access[] {
-  const trace: Trace = { accesses: [], tested: new Set(), locals: new Map() };
+  const trace: Trace = { accesses: [], tested: new Set(), locals: new Map(), computed: new Map() };
   readWhole(trace, root);
   const distinct = new Map<string, Access>();
   for (const access of trace.accesses.sort((a, b) => a.offset - b.offset)) {
     const guarded = access.guarded.map((known, i) => known || trace.tested.has(pathId(access, i + 1)));
     const id = `${pathId(access)} ${guarded}`;
     const earlier = distinct.get(id);
-    if (!earlier || extent(access) > extent(earlier)) distinct.set(id, { ...access, guarded });
+    const widest = earlier && extent(earlier) >= extent(access) ? earlier : access;
+    const either = (use: 'asValue' | 'inKey' | 'outsideMaps') => access[use] || (earlier?.[use] ?? false);
+    distinct.set(id, {
+      ...widest,
+      guarded,
+      asValue: either('asValue'),
+      inKey: either('inKey'),
+      outsideMaps: either('outsideMaps'),
+    });
   }
   return [...distinct.values()];
 }
@@ -46,9 +60,21 @@ function pathId({ variable, path }: Pick<Access, 'variable' | 'path'>, length = 
 }
 
 function note(trace: Trace, origins: Origin[], shallow: boolean, sized = false): Origin[] {
-  for (const { variable, path, guarded, offset, wraps, keyOnly = false } of origins) {
+  for (const { variable, path, guarded, offset, wraps, keyOnly = false, orKey = false } of origins) {
     const measured = sized && wraps === 0 && !keyOnly;
-    trace.accesses.push({ variable, path, guarded, offset, shallow: shallow || keyOnly, measured });
+    const asValue = !shallow && !keyOnly && !orKey;
+    const [inKey, outsideMaps] = [asValue && trace.side === 'key', trace.side === undefined];
+    trace.accesses.push({
+      variable,
+      path,
+      guarded,
+      offset,
+      shallow: shallow || keyOnly,
+      measured,
+      asValue,
+      inKey,
+      outsideMaps,
+    });
   }
   return origins;
 }
@@ -77,6 +103,7 @@ function originsOf(trace: Trace, node: Node): Origin[] {
     case 'variable':
       return [{ variable: node.name, path: [], guarded: [], offset: node.start, wraps: 0, optional: false }];
     case 'local':
+      if (trace.side === 'key') markInKey(trace, node.slot);
       return (trace.locals.get(node.slot) ?? []).map((origin) => ({ ...origin, offset: node.start }));
     case 'select':
       return select(trace, node);
@@ -85,7 +112,7 @@ function originsOf(trace: Trace, node: Node): Origin[] {
     case 'list':
       return wrap(node.items.flatMap((item) => readShallow(trace, item.value)));
     case 'map':
-      return readWhole(trace, ...node.entries.flatMap(({ key, value }) => [key, value]));
+      return mapLiteral(trace, node);
     case 'and':
     case 'or':
       return readWhole(trace, node.left, node.right);
@@ -94,13 +121,37 @@ function originsOf(trace: Trace, node: Node): Origin[] {
     case 'fallback':
       return [...inOptional(readShallow(trace, node.of), node.name === 'or'), ...follow(trace, node.otherwise)];
     case 'bind': {
-      const bound = readShallow(trace, node.value);
+      const bound = readForLocal(trace, node.value, node.slot);
       trace.locals.set(node.slot, node.name === 'bind' ? bound : inOptional(bound, false));
       return node.name === 'bind' ? follow(trace, node.body) : inOptional(readShallow(trace, node.body), true);
     }
     case 'loop':
       return loop(trace, node);
   }
+}
+
+function mapLiteral(trace: Trace, { entries }: NodeOf<'map'>): Origin[] {
+  const outer = trace.side;
+  for (const entry of entries) {
+    for (const side of ['key', 'value'] as const) {
+      trace.side = outer ?? side;
+      readWhole(trace, entry[side]);
+    }
+  }
+  trace.side = outer;
+  return [];
+}
+
+function readForLocal(trace: Trace, node: Node, slot: number): Origin[] {
+  const start = trace.accesses.length;
+  const origins = readShallow(trace, node);
+  trace.computed.set(slot, [start, origins.length === 0 ? trace.accesses.length : start]);
+  return origins;
+}
+
+function markInKey({ accesses, computed }: Trace, slot: number): void {
+  for (const access of accesses.slice(...(computed.get(slot) ?? [0, 0]))) access.inKey ||= access.asValue;
+  computed.delete(slot);
 }
 
 function inOptional(origins: Origin[], optional: boolean): Origin[] {
@@ -111,11 +162,11 @@ function wrap(origins: Origin[]): Origin[] {
   return origins.map((origin) => ({ ...origin, wraps: origin.wraps + 1, optional: false }));
 }
 
-function step(origins: Origin[], key: string | typeof ANY, guarded: boolean): Origin[] {
+function step(origins: Origin[], key: string | typeof ANY, guarded: boolean, orKey = false): Origin[] {
   return origins.map((origin) => {
     if (origin.wraps > 0) return { ...origin, wraps: origin.wraps - 1 };
     if (origin.keyOnly) return origin;
-    return { ...origin, path: [...origin.path, key], guarded: [...origin.guarded, guarded || origin.optional] };
+    return { ...origin, path: [...origin.path, key], guarded: [...origin.guarded, guarded || origin.optional], orKey };
   });
 }
 
@@ -172,7 +223,7 @@ function membership(trace: Trace, item: Node, container: Node): Origin[] {
 }
 
 function loop(trace: Trace, node: NodeOf<'loop'>): Origin[] {
-  const items = step(readShallow(trace, node.range), ANY, true);
+  const items = step(readForLocal(trace, node.range, node.slot), ANY, true, node.keySlot === undefined);
   const keys = items.map((origin) => ({ ...origin, keyOnly: true }));
   trace.locals.set(node.slot, items);
   if (node.keySlot !== undefined) trace.locals.set(node.keySlot, keys);
