@@ -1,4 +1,4 @@
-import { isMap, type Json, stringifyJson } from '../../engine/expression/json.ts';
+import { isMap, type Json, listOf, stringifyJson } from '../../engine/expression/json.ts';
 import { groupOf, type KindRef } from '../../engine/policy/object.ts';
 import type { Policy } from '../../engine/policy/policy.ts';
 import type { Problem } from '../../engine/policy/problem.ts';
@@ -10,7 +10,6 @@ export const RBAC = 'rbac.authorization.k8s.io';
 
 const isRbac = ({ apiVersion }: KindRef): boolean => groupOf(apiVersion) === RBAC;
 const isComputed = (value: Json | undefined): boolean => stringifyJson(value ?? null).includes('${');
-const listOf = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : []);
 
 function namespaceOf(template: Json): string | undefined {
   const namespace = valueAt(template, ['metadata', 'namespace']);

@@ -1,4 +1,4 @@
-import { isMap, type Json, own } from '../expression/json.ts';
+import { isMap, listOf, own } from '../expression/json.ts';
 import { didYouMean } from '../expression/nearest.ts';
 import { BUILT_IN, pluralOf } from '../policy/kinds.ts';
 import { groupOf, type KindRef, type KubeObject, kindKey } from '../policy/object.ts';
@@ -121,7 +121,6 @@ export function definedKinds({ apiVersion, kind, spec }: KubeObject): NamedKind[
   if (kind !== 'CustomResourceDefinition' || groupOf(apiVersion) !== 'apiextensions.k8s.io') return [];
   if (!isMap(spec) || !isMap(spec.names)) return [];
   const { kind: defined, plural, singular, shortNames } = spec.names;
-  const listOf = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : []);
   const served = listOf(spec.versions)
     .filter(isMap)
     .filter((version) => version.served !== false);

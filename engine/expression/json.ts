@@ -8,6 +8,9 @@ export function isMap(value: unknown): value is JsonMap {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+/** The items of a list. Anything else has none. */
+export const listOf = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : []);
+
 /** Reads a key of the map itself, so that `constructor` and `__proto__` are ordinary keys. */
 export function own<T>(map: Readonly<Record<string, T>> | null | undefined, key: string): T | undefined {
   return map && Object.hasOwn(map, key) ? map[key] : undefined;

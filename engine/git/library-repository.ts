@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import git from 'isomorphic-git';
-import { errorCode } from '../policy/yaml/file-problem.ts';
+import { errorCode } from '../policy/file-problem.ts';
 import { failure } from './failure.ts';
 import { objectSizes } from './object-size.ts';
 import type { RunOptions } from './program.ts';

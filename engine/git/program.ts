@@ -1,6 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { text } from 'node:stream/consumers';
-import { errorCode } from '../policy/yaml/file-problem.ts';
+import { errorCode } from '../policy/file-problem.ts';
 import { failure } from './failure.ts';
 
 export interface RunOptions {

@@ -1,10 +1,12 @@
-import { errorCode } from '../policy/yaml/file-problem.ts';
+import { errorCode } from '../policy/file-problem.ts';
 
-const REASONS: Readonly<Record<string, string>> = {
+export const CONNECTION_FAILURES: Readonly<Record<string, string>> = {
   ECONNREFUSED: 'the connection was refused',
   ECONNRESET: 'the connection was cut',
   ENOTFOUND: 'the name does not resolve',
   EAI_AGAIN: 'the name could not be looked up',
+  EHOSTUNREACH: 'there is no route to the host',
+  ENETUNREACH: 'there is no route to the host',
   EPROTO: 'the TLS handshake failed',
   ETIMEDOUT: 'it gave no answer in time',
 };
@@ -14,7 +16,7 @@ export function whyUnreachable(error: unknown): { reason: string; isCertificate:
   const code = errorCode(error) ?? 'no connection could be made';
   const isCertificate = /CERT|SIGNATURE/.test(code);
   return {
-    reason: isCertificate ? `its certificate is not trusted (${code})` : (REASONS[code] ?? code),
+    reason: isCertificate ? `its certificate is not trusted (${code})` : (CONNECTION_FAILURES[code] ?? code),
     isCertificate,
   };
 }

@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { dirname, isAbsolute, join } from 'node:path';
 import { own } from '../expression/json.ts';
+import { fileProblem } from '../policy/file-problem.ts';
 import { type Problem, ProblemError, type Report } from '../policy/problem.ts';
 import { checkShape } from '../policy/shape.ts';
-import { fileProblem } from '../policy/yaml/file-problem.ts';
 import { childOf, entriesOf, textField, type YamlNode, type YamlScalar } from '../policy/yaml/node.ts';
 import { readYaml } from '../policy/yaml/read.ts';
 import { BUILDERS, type Context } from './builders.ts';

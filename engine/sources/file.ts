@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { isMap, type Json } from '../expression/json.ts';
+import { fileProblem } from '../policy/file-problem.ts';
 import { type Known, known, unknown } from '../policy/problem.ts';
 import { decodeText } from '../policy/yaml/decode.ts';
-import { fileProblem } from '../policy/yaml/file-problem.ts';
 import { readJson } from '../policy/yaml/json.ts';
 import { toJson } from '../policy/yaml/node.ts';
 import { readYaml } from '../policy/yaml/read.ts';

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { isMap, type Json } from '../../expression/json.ts';
+import { isMap, listOf } from '../../expression/json.ts';
 import { ProblemError } from '../../policy/problem.ts';
 import type { Catalog, NamedKind } from '../cluster.ts';
 import { type Action, failureOf } from './failure.ts';
@@ -10,8 +10,6 @@ import { bodyOf } from './status.ts';
 const PARALLEL = 12;
 /** An aggregated API that hangs is given up on after this long. */
 const PATIENCE_MS = 10_000;
-
-const listOf = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : []);
 
 /** What these groups serve, or all groups, each with its preferred version first. A broken API harms no other. */
 export async function readCatalog(ask: Ask, groups?: readonly string[]): Promise<Catalog> {

@@ -7,7 +7,7 @@ import { ClusterError } from '../cluster.ts';
 import { type Endpoint, readPem } from './endpoint.ts';
 import type { Selection } from './kubeconfig.ts';
 import { invalidKubeconfig, pathOf, textOf } from './kubeconfig-file.ts';
-import { errorCode, oneLine } from './wording.ts';
+import { oneLine, shownCode } from './wording.ts';
 
 export interface Login extends Selection {
   endpoint: Endpoint;
@@ -45,7 +45,7 @@ export function proofSource(login: Login): () => Promise<Proof> {
   }
   const read = (data: string | undefined, file: string | undefined) =>
     readPem(data, file).catch((error) => {
-      throw unauthorized(`cannot read ${file} (${errorCode(error)})`);
+      throw unauthorized(`cannot read ${file} (${shownCode(error)})`);
     });
   const authorize = authorizationSource(user, login);
   return async () => ({
@@ -91,7 +91,7 @@ function tokenFileSource(tokenFile: string, token: string | undefined): () => Pr
       const authorization = await authorizationBy(new FileAuth(), user);
       if (authorization?.startsWith('Bearer ')) last = authorization;
     } catch (error) {
-      trouble = errorCode(error);
+      trouble = shownCode(error);
     }
     if (!last) throw unauthorized(`cannot read a token from ${tokenFile} (${trouble})`);
     return last;

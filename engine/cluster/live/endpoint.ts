@@ -3,7 +3,7 @@ import { newClusters } from '@kubernetes/client-node/dist/config_types.js';
 import { hostOf } from '../../network/proxy.ts';
 import { type Entry, invalidKubeconfig, pathOf, textOf } from './kubeconfig-file.ts';
 import { proxyFor } from './proxy.ts';
-import { errorCode } from './wording.ts';
+import { shownCode } from './wording.ts';
 
 /** Where the API server is, and how to know that it is the one answering. */
 export interface Endpoint {
@@ -30,7 +30,7 @@ export async function endpointOf(entry: Entry, env: NodeJS.ProcessEnv): Promise<
 
   const ca = await readPem(cluster.caData, pathOf(entry, cluster.caFile)).catch((error) => {
     throw invalid(
-      `has a certificate-authority that cannot be read: ${pathOf(entry, cluster.caFile)} (${errorCode(error)})`,
+      `has a certificate-authority that cannot be read: ${pathOf(entry, cluster.caFile)} (${shownCode(error)})`,
     );
   });
   if (ca !== undefined && !ca.includes('-----BEGIN')) throw invalid('has a certificate authority that is not PEM');

@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
 import { basename } from 'node:path';
 import { isatty } from 'node:tty';
-import { isMap, type JsonMap } from '../../expression/json.ts';
+import { isMap, type JsonMap, listOf } from '../../expression/json.ts';
 import { ClusterError } from '../cluster.ts';
 import type { Login, Proof } from './credentials.ts';
-import { listOf, pathOf, textOf } from './kubeconfig-file.ts';
-import { errorCode, oneLine } from './wording.ts';
+import { pathOf, textOf } from './kubeconfig-file.ts';
+import { oneLine, shownCode } from './wording.ts';
 
 const EXEC_EXTENSION = 'client.authentication.k8s.io/exec';
 const MAX_OUTPUT_LENGTH = 1 << 20;
@@ -22,7 +22,7 @@ function failure(exec: JsonMap, what: string, hint = HINT): ClusterError {
 export async function runExecPlugin(exec: JsonMap, login: Login): Promise<Proof> {
   const output = await run(exec, login).catch((error) => {
     // `spawn` throws at once for an argument that it cannot pass, and quotes it.
-    throw error instanceof ClusterError ? error : failure(exec, `cannot be run (${errorCode(error)})`);
+    throw error instanceof ClusterError ? error : failure(exec, `cannot be run (${shownCode(error)})`);
   });
   const status = statusOf(output);
   const [token, cert, key] = [status?.token, status?.clientCertificateData, status?.clientKeyData].map(textOf);
@@ -102,7 +102,7 @@ function run(exec: JsonMap, login: Login): Promise<string> {
       if (output.length > MAX_OUTPUT_LENGTH) fail('printed too much');
     });
     child.on('error', (error) => {
-      if (errorCode(error) !== 'ENOENT') return fail(`cannot be run (${errorCode(error)})`);
+      if (shownCode(error) !== 'ENOENT') return fail(`cannot be run (${shownCode(error)})`);
       fail(
         'was not found',
         oneLine(textOf(exec.installHint) ?? 'Install it, or mend `exec.command` in the kubeconfig.'),

@@ -4,13 +4,13 @@ import type { RequestOptions } from 'node:https';
 import { isIP } from 'node:net';
 import { escape as escapeUrl } from 'node:querystring';
 import { type ConnectionOptions, checkServerIdentity, createSecureContext } from 'node:tls';
-import { isMap, type Json, type JsonMap } from '../../expression/json.ts';
+import { isMap, type Json, type JsonMap, listOf } from '../../expression/json.ts';
 import { ClusterError } from '../cluster.ts';
 import { type Login, type Proof, proofSource } from './credentials.ts';
 import type { Endpoint } from './endpoint.ts';
-import { listOf, textOf } from './kubeconfig-file.ts';
+import { textOf } from './kubeconfig-file.ts';
 import { isLoopback } from './proxy.ts';
-import { errorCode } from './wording.ts';
+import { shownCode } from './wording.ts';
 
 /** What a request carries to be recognised, worked out once for each proof. */
 export interface Identity {
@@ -107,6 +107,6 @@ function tlsOptions({ ca, insecure, serverName }: Endpoint, { cert, key }: Proof
       checkServerIdentity: (_, certificate) => checkServerIdentity(serverName, certificate),
     };
   } catch (error) {
-    throw unusable(`the client certificate or its key cannot be used (${errorCode(error)})`);
+    throw unusable(`the client certificate or its key cannot be used (${shownCode(error)})`);
   }
 }

@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
-import { isMap, type Json, type JsonMap } from '../../expression/json.ts';
+import { isMap, type Json, type JsonMap, listOf } from '../../expression/json.ts';
 import { type Place, ProblemError } from '../../policy/problem.ts';
 import { decodeText } from '../../policy/yaml/decode.ts';
-import { errorCode } from './wording.ts';
+import { shownCode } from './wording.ts';
 
 /** A cluster, user or context as it is written, and the file that its paths are relative to. */
 export interface Entry {
@@ -28,8 +28,6 @@ export function textOf(value: Json | undefined): string | undefined {
   return value === undefined || value === '' || typeof value === 'object' ? undefined : String(value);
 }
 
-export const listOf = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : []);
-
 export function pathOf({ file }: Entry, value: Json | undefined): string | undefined {
   const path = textOf(value);
   return path && resolve(dirname(file), path);
@@ -38,8 +36,8 @@ export function pathOf({ file }: Entry, value: Json | undefined): string | undef
 /** `undefined` if there is no such file. */
 export async function readKubeconfig(file: string): Promise<KubeconfigFile | undefined> {
   const bytes = await readFile(file).catch((error) => {
-    if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return undefined;
-    throw invalidKubeconfig({ file }, `cannot be read (${errorCode(error)})`, 'Check the path and its permissions.');
+    if (shownCode(error) === 'ENOENT' || shownCode(error) === 'ENOTDIR') return undefined;
+    throw invalidKubeconfig({ file }, `cannot be read (${shownCode(error)})`, 'Check the path and its permissions.');
   });
   if (bytes === undefined) return undefined;
   const text = decodeText(file, bytes);

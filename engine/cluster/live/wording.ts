@@ -1,3 +1,5 @@
+import { errorCode } from '../../policy/file-problem.ts';
+
 const MAX_LENGTH = 500;
 const QUOTED = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 const MAX_QUOTED_LENGTH = 260;
@@ -12,6 +14,6 @@ export function oneLine(text: string): string {
 }
 
 /** A system error's code, such as `ENOENT`. Unlike its message, it can hold no credential. */
-export function errorCode(error: unknown): string {
-  return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : 'unknown error';
+export function shownCode(error: unknown): string {
+  return errorCode(error) ?? 'unknown error';
 }

@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { access, constants, open, realpath, rename, rm, stat } from 'node:fs/promises';
 import { dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { stringifyJson } from '../../expression/json.ts';
+import { fileProblem } from '../../policy/file-problem.ts';
 import { isSecret, type KubeObject } from '../../policy/object.ts';
 import { type Problem, ProblemError } from '../../policy/problem.ts';
-import { fileProblem } from '../../policy/yaml/file-problem.ts';
 import { COVERAGE_KEY, isNote } from './coverage.ts';
 
 /** Refuses, before any work is done, a path that `writeState` could not write. */

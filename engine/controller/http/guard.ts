@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import type { IncomingMessage } from 'node:http';
 import { isIP } from 'node:net';
+import { fileProblem } from '../../policy/file-problem.ts';
 import { ProblemError } from '../../policy/problem.ts';
-import { fileProblem } from '../../policy/yaml/file-problem.ts';
 import type { Log } from '../log.ts';
 import { type Reply, say } from './route.ts';
 import { same } from './signature.ts';

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { errorCode } from '../../policy/file-problem.ts';
 import { ProblemError } from '../../policy/problem.ts';
-import { errorCode } from '../../policy/yaml/file-problem.ts';
 import type { Log } from '../log.ts';
 import { atMost } from '../pace.ts';
 import { type Reply, type Route, say } from './route.ts';

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { IncomingMessage } from 'node:http';
+import { fileProblem } from '../../policy/file-problem.ts';
 import { ProblemError } from '../../policy/problem.ts';
-import { fileProblem } from '../../policy/yaml/file-problem.ts';
 import type { Log } from '../log.ts';
 import { rateLimit } from '../pace.ts';
 import { type Reply, type Route, say } from './route.ts';
