@@ -25,8 +25,11 @@ export interface KeeperSettings extends LookoutSettings {
   concurrency: number;
   maxDeletes?: number;
   writesPerSecond: number;
+  slice?: number;
 }
 
+/** Planning a large cluster takes seconds. It pauses after so many steps, for the Lease, the watches and the probes. */
+const SLICE = 2000;
 /** How long new policies wait for their slowest input before those that are ready go ahead. */
 const GATHER_MS = 15_000;
 
@@ -81,6 +84,7 @@ export class Keeper {
       ...tenure,
       planner,
       now: Date.now,
+      slice: settings.slice ?? SLICE,
       mayStart: () => this.#mayStart(),
       defers: (id) => this.#defers(id),
       onPlanned: (ids) => this.#planned(ids),
@@ -196,6 +200,10 @@ export class Keeper {
     for (const id of ids) {
       this.#lull.note(id, planner.pending.get(id));
       if (!planner.pending.has(id)) this.#retries.rested(id);
+    }
+    if (planner.isBehind) {
+      this.#waker.soon();
+      return;
     }
     this.#lookout.followNeeds();
     if (this.#phase === 'gathering') this.#gather();

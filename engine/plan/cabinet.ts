@@ -3,10 +3,12 @@ import type { Policy } from '../policy/policy.ts';
 import { bidOf } from './admit.ts';
 import { type Desk, isNamedIn, openDesk, PLACEHOLDER, survey, targetKind } from './desk.ts';
 import { type Dossier, isStuck, Kept, openDossier } from './dossier.ts';
-import { evaluate, type Moment } from './evaluate.ts';
+import { type Evaluation, evaluate, type Moment } from './evaluate.ts';
 import { mayPass } from './lookup.ts';
 import { type Read, Readers } from './reads.ts';
+import type { Slice } from './slice.ts';
 import { isReadable, isVisible, NO_TARGET, type Subject } from './subject.ts';
+import type { Verdict } from './verdict.ts';
 import type { View, ViewChange } from './view.ts';
 
 const NO_READS: readonly Read[] = [];
@@ -16,12 +18,18 @@ export class Cabinet {
   readonly dossiers = new Map([[NO_TARGET, openDossier(NO_TARGET, [PLACEHOLDER])]]);
   readonly desks = new Map<string, Desk>();
   readonly readers = new Readers();
+  readonly #shared = new WeakMap<Verdict, Kept>();
   readonly #desksByKind = new Map<string, Desk[]>();
-  #unsettled = new Set<Dossier>();
+  /** The objects to settle, once nothing is left to evaluate. */
+  readonly unsettled = new Set<Dossier>();
   /** How many evaluations there have been. */
   evaluations = 0;
 
-  constructor(private readonly view: View) {}
+  /** `onSurvey` hears that some policy's targets have been looked for again. */
+  constructor(
+    private readonly view: View,
+    private readonly onSurvey: () => void,
+  ) {}
 
   setPolicies(policies: readonly Policy[]): void {
     const earlier = new Map(this.desks);
@@ -29,7 +37,7 @@ export class Cabinet {
       inputs.forget();
       if (listing) this.readers.delete(listing);
     }
-    for (const collection of [this.desks, this.#desksByKind, this.#unsettled]) collection.clear();
+    for (const collection of [this.desks, this.#desksByKind, this.unsettled]) collection.clear();
     for (const dossier of this.dossiers.values()) {
       for (const kept of dossier.evaluations) this.readers.delete(kept);
       if (dossier.evaluations.length > 0) dossier.evaluations = [];
@@ -59,7 +67,7 @@ export class Cabinet {
   /** Has an object settled again, and first evaluated by `desk`. */
   touch(dossier: Dossier | undefined, desk?: Desk): void {
     if (!dossier) return;
-    this.#unsettled.add(dossier);
+    this.unsettled.add(dossier);
     desk?.due.add(dossier);
   }
 
@@ -76,21 +84,14 @@ export class Cabinet {
     }
   }
 
-  /** Evaluates and admits. `surveyed` tells whether some policy's targets were looked for again. */
-  refresh(moment: Moment): { unsettled: Set<Dossier>; surveyed: boolean } {
-    let surveyed = false;
+  /** Evaluates and admits, and tells whether it got to the end within the slice. */
+  refresh(moment: Moment, slice: Slice): boolean {
     for (const desk of this.desks.values()) {
-      surveyed ||= desk.isStale;
       if (desk.isStale) this.#survey(desk);
-      if (desk.due.size > 0) {
-        for (const dossier of desk.due) this.#evaluate(dossier, desk, moment);
-        desk.due.clear();
-      }
+      if (desk.due.size > 0 && !slice.drain(desk.due, (dossier) => this.#evaluate(dossier, desk, moment))) return false;
       if (desk.queue) for (const id of desk.queue.readmit()) this.touch(this.dossiers.get(id));
     }
-    const unsettled = this.#unsettled;
-    this.#unsettled = new Set();
-    return { unsettled, surveyed };
+    return true;
   }
 
   #hearOfObject({ table, id, before, after }: ViewChange & { type: 'object' }): void {
@@ -127,6 +128,7 @@ export class Cabinet {
     };
     this.readers.add(desk.listing);
     for (const id of ids) this.touch(this.dossiers.get(id), desk);
+    this.onSurvey();
   }
 
   #evaluate(dossier: Dossier, desk: Desk, moment: Moment): void {
@@ -142,10 +144,9 @@ export class Cabinet {
     }
 
     this.evaluations++;
-    const { verdict, reads } = evaluate(subject, desk, moment);
-    // A list that has been pushed to has room for sixteen more, and a copy has not.
-    const kept = new Kept(verdict, reads.length > 0 ? reads.slice() : NO_READS, dossier, desk);
-    this.#keep(dossier, desk, verdict || reads.length > 0 ? kept : undefined);
+    const evaluation = evaluate(subject, desk, moment);
+    const { verdict } = evaluation;
+    this.#keep(dossier, desk, this.#toKeep(evaluation, dossier, desk));
     if (!queue) return;
     const bid = verdict && bidOf(subject, verdict);
     // A release that failed has freed no place.
@@ -153,10 +154,20 @@ export class Cabinet {
     queue.set(id, verdict?.matched ?? false, bid && { subject, bid: stuck ? 'stays' : bid });
   }
 
+  #toKeep({ verdict, reads, isShared }: Evaluation, dossier: Dossier, desk: Desk): Kept | undefined {
+    // A list that has been pushed to has room for sixteen more, and a copy has not.
+    if (reads.length > 0) return new Kept(verdict, reads.slice(), dossier, desk);
+    if (!verdict) return undefined;
+    const kept = (isShared && this.#shared.get(verdict)) || new Kept(verdict, NO_READS, undefined, desk);
+    if (isShared) this.#shared.set(verdict, kept);
+    return kept;
+  }
+
   /** Replaces or drops the policy's earlier evaluation. */
   #keep(dossier: Dossier, desk: Desk, kept: Kept | undefined): void {
     const { evaluations } = dossier;
     const old = evaluations.find((it) => it.desk === desk);
+    if (old === kept) return;
     if (old) this.readers.delete(old);
     if (kept) this.readers.add(kept);
     const index = old ? evaluations.indexOf(old) : evaluations.length;

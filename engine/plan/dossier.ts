@@ -17,12 +17,13 @@ export class Kept implements Reader {
   constructor(
     readonly verdict: Verdict | undefined,
     readonly reads: readonly Read[],
-    private readonly dossier: Dossier,
+    /** Left out if it has read nothing, and so can stand for many objects. */
+    private readonly dossier: Dossier | undefined,
     readonly desk: Desk,
   ) {}
 
   invalidate(): void {
-    this.desk.due.add(this.dossier);
+    if (this.dossier) this.desk.due.add(this.dossier);
   }
 }
 

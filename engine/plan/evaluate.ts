@@ -33,6 +33,8 @@ export interface Moment {
 export interface Evaluation extends Trace {
   /** Left out if the policy has nothing to do with the object. */
   verdict?: Verdict;
+  /** Other targets have the very same verdict. */
+  isShared?: boolean;
 }
 
 interface Case extends Moment {
@@ -78,8 +80,9 @@ export function evaluate(subject: Subject, setting: Setting, { now, isGone }: Mo
     note: decision.note,
     wakeAt: earliest(decision.wakeAt, tick),
   };
+  const isShared = verdict === shared?.idle;
   if (shared) shared.idle = verdict;
-  return { reads: trace.reads, readsNow: trace.readsNow, verdict };
+  return { reads: trace.reads, readsNow: trace.readsNow, verdict, isShared };
 }
 
 function isFound(

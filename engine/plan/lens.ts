@@ -1,4 +1,4 @@
-import { equal, own } from '../expression/json.ts';
+import { equal, type JsonMap, own } from '../expression/json.ts';
 import { isSecret, type KindRef, type KubeObject, kindKey, type Metadata, NAMESPACE_KIND } from '../policy/object.ts';
 import type { ClusterQuery, Filter, Policy } from '../policy/policy.ts';
 import { readRecord } from '../record/attach.ts';
@@ -38,6 +38,7 @@ interface Interest {
   creates?: boolean;
 }
 
+const ALIKE = ['labels', 'annotations', 'ownerReferences', 'generateName', 'namespace'];
 const IDENTITY = [['apiVersion'], ['kind'], ...['name', 'namespace', 'uid', 'labels'].map((key) => ['metadata', key])];
 
 /** For the cluster that the engine acts on, or for the one that the source `from` names. */
@@ -98,6 +99,7 @@ function lensOf({ uses, filters, writes, routes = [], creates = false }: Interes
     );
   const [readsVersion, readsManagers] = [isRead('resourceVersion'), isRead('managedFields')];
   const label = recordName(instance);
+  let previous: JsonMap = {};
 
   function look(object: KubeObject): KubeObject | undefined {
     const held = own(object.metadata.labels, label) !== undefined;
@@ -108,6 +110,9 @@ function lensOf({ uses, filters, writes, routes = [], creates = false }: Interes
 
     // A merge patch replaces lists whole and drops empty maps, so whatever may be written is kept whole.
     const { managedFields, ...rest } = object.metadata;
+    // Replicas are listed one after another, and mostly have the same labels, annotations and owners.
+    for (const key of ALIKE) if (rest[key] && equal(rest[key], previous[key])) rest[key] = previous[key];
+    previous = rest;
     const needsManagers = readsManagers || (held ? isSecret(object) : hasOwnership(object, instance));
     const metadata: Metadata = needsManagers ? { ...rest, managedFields } : withAppliers(rest, object, held);
     const whole = writes === 'anything' || (held && creates) || holdsBeyondMetadata(object, instance);

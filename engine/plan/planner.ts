@@ -15,6 +15,7 @@ import { isSpared } from './evaluate.ts';
 import { fewestNeeds, knownNeeds } from './needs.ts';
 import { type Change, earliest, type Outcome, type Result, type Write } from './outcome.ts';
 import type { Occasion } from './settle.ts';
+import { Slice } from './slice.ts';
 import { FREEZE, type Verdict } from './verdict.ts';
 import type { View, ViewChange } from './view.ts';
 
@@ -42,11 +43,14 @@ export class Planner {
   readonly #workshop: Workshop;
   #set: PolicySet = { policies: [], prune: false };
   #now = 0;
+  #stepsBehind = 0;
+  /** Targets that wait for the objects created for them to be settled first. */
+  readonly #creators = new Set<string>();
   /** The objects that need a write, in the order in which they came to. */
   readonly pending = new Map<string, Write>();
 
   constructor(readonly view: View) {
-    this.#cabinet = new Cabinet(view);
+    this.#cabinet = new Cabinet(view, () => this.#workshop.touchAll({ forgive: false }));
     this.#workshop = new Workshop(view, this.#cabinet.readers, {
       policies: () => this.#set.policies,
       policy: (name) => this.#cabinet.desks.get(name)?.policy,
@@ -75,40 +79,31 @@ export class Planner {
     this.#set = set;
     this.#workshop.touchAll({ forgive: true });
     this.#cabinet.setPolicies(set.policies);
+    for (const id of this.#creators) this.#cabinet.touch(this.#cabinet.dossiers.get(id));
   }
 
-  /** Brings the plan up to date, and returns the objects whose outcome it worked out anew. */
-  refresh(now: number): string[] {
+  /**
+   * Brings the plan up to date, and returns the objects whose outcome it worked out anew. With `most`, it stops after so
+   * many steps and `isBehind`. That grows while it stays behind, so that it ends however fast the view changes.
+   */
+  refresh(now: number, most = Number.POSITIVE_INFINITY): string[] {
     this.#now = now;
     for (const dossier of this.#alarms.takeDue(now)) this.#cabinet.touchAll(dossier);
-    const { unsettled, surveyed } = this.#cabinet.refresh({ now, isGone: this.#isGone });
-    if (surveyed) this.#workshop.touchAll({ forgive: false });
-    const occasion = this.#occasion();
+    const slice = new Slice(Math.max(most, this.#stepsBehind / 10));
     const ids: string[] = [];
-    const settle = (dossier: Dossier, verdicts: readonly Verdict[]) => {
-      this.#settle(dossier, verdicts, occasion);
-      ids.push(dossier.id);
-    };
-    // Those that have to do with created objects wait for these to be settled.
-    const creators = new Set<Dossier>();
-    for (const dossier of unsettled) {
-      const verdicts = this.#verdicts(dossier);
-      if (this.#workshop.note(dossier.id, verdicts)) creators.add(dossier);
-      else settle(dossier, verdicts);
-    }
-    const created = this.#workshop.settle(occasion, this.#set);
-    for (const id of created.targets) {
-      const dossier = this.#cabinet.dossiers.get(id);
-      if (dossier && !unsettled.has(dossier)) creators.add(dossier);
-    }
-    for (const dossier of creators) settle(dossier, this.#verdicts(dossier));
-    for (const id of created.ids) ids.push(id);
+    const isDone = this.#cabinet.refresh({ now, isGone: this.#isGone }, slice) && this.#settleAll(slice, ids);
+    this.#stepsBehind = isDone ? 0 : this.#stepsBehind + slice.done;
     for (const id of ids) {
       const write = this.outcome(id)?.write;
       if (write) this.pending.set(id, write);
       else this.pending.delete(id);
     }
     return ids;
+  }
+
+  /** The last `refresh` has left work undone, so none of `pending` may be written yet. */
+  get isBehind(): boolean {
+    return this.#stepsBehind > 0;
   }
 
   /** When `refresh` may have something to do although nothing has changed. */
@@ -208,6 +203,31 @@ export class Planner {
     this.#cabinet.hear(change);
     const subject = change.type === 'object' && (change.after ?? change.before);
     if (subject) this.#workshop.hear(subject);
+  }
+
+  /** Adds what it settles to `ids`, and tells whether it got to the end within the slice. */
+  #settleAll(slice: Slice, ids: string[]): boolean {
+    const occasion = this.#occasion();
+    const settle = (dossier: Dossier, verdicts: readonly Verdict[]) => {
+      this.#settle(dossier, verdicts, occasion);
+      ids.push(dossier.id);
+    };
+    const isDone = slice.drain(this.#cabinet.unsettled, (dossier) => {
+      const verdicts = this.#verdicts(dossier);
+      slice.done += Math.max(0, verdicts.length - 1);
+      if (this.#workshop.note(dossier.id, verdicts)) this.#creators.add(dossier.id);
+      else settle(dossier, verdicts);
+    });
+    if (!isDone) return false;
+    const created = this.#workshop.settle(occasion, this.#set);
+    for (const id of created.targets) this.#creators.add(id);
+    for (const id of this.#creators) {
+      const dossier = this.#cabinet.dossiers.get(id);
+      if (dossier) settle(dossier, this.#verdicts(dossier));
+    }
+    this.#creators.clear();
+    for (const id of created.ids) ids.push(id);
+    return true;
   }
 
   #verdicts(dossier: Dossier): Verdict[] {

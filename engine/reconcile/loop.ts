@@ -25,6 +25,8 @@ export interface LoopOptions extends Writer {
   /** The policies' clock. */
   now(): number;
   concurrency?: number;
+  /** The planner's steps in one go. While it `isBehind`, `pump` must be called again. */
+  slice?: number;
   /** Whether another write may start now. */
   mayStart?(): boolean;
   /** Whether this object's write is to wait, while others go ahead. */
@@ -60,10 +62,10 @@ export class WriteLoop {
   /** Replans, and starts as many of the pending writes as it may. Each that ends does this again. */
   pump(): void {
     const { planner, concurrency = DEFAULT_CONCURRENCY, mayStart, defers, signal } = this.options;
-    const planned = planner.refresh(this.options.now());
+    const planned = planner.refresh(this.options.now(), this.options.slice);
     for (const id of planned) if (!planner.pending.has(id)) this.#streaks.delete(id);
     this.options.onPlanned?.(planned);
-    if (this.#stopped || signal?.aborted) return;
+    if (this.#stopped || signal?.aborted || planner.isBehind) return;
     // A write that awaits a place goes last. If only such are left, each frees the place that another awaits.
     let hasDeferred = false;
     for (const awaiting of [false, true]) {

@@ -69,4 +69,15 @@ test('a poll with the current tag is answered without drawing', () => {
   });
 });
 
+test('a long status comes in pieces, as the same JSON', () => {
+  const list = (length) => Array.from({ length }, (_, i) => ({ i, text: '"]},' }));
+  const status = { version: 1, absent: undefined, results: list(1001), holds: list(400), few: list(2), last: null };
+  return withServer({ showing: { status: () => status } }, async ({ url }) => {
+    const reply = await fetch(`${url}/status`);
+    assert.is(reply.headers.get('transfer-encoding'), 'chunked');
+    assert.is(await reply.text(), `${JSON.stringify(status)}\n`);
+    assert.is((await fetch(`${url}/status`, { method: 'HEAD' })).status, 200);
+  });
+});
+
 test.run();

@@ -173,10 +173,17 @@ function agrees(commit, mostWrites) {
     fc.array(object, { minLength: 6 }),
     commit,
     history(commit),
-    (objects, first, batches) => {
+    fc.constantFrom(0, 0, 1, 3),
+    (objects, first, batches, slice) => {
       const stage = new Stage();
       for (const batch of [[...objects.map((put) => ({ put })), first], ...batches]) {
-        for (const happening of batch) stage.play(happening);
+        // A write bears the time at which it was planned, so the clock moves before any planning.
+        for (const happening of batch.toSorted((a, b) => Number(!a.wait) - Number(!b.wait))) {
+          stage.play(happening);
+          // Changes also come in the middle of planning.
+          if (slice) stage.planner.refresh(stage.now, slice);
+        }
+        while (stage.planner.isBehind) stage.planner.refresh(stage.now, slice);
         for (let writes = 0; writes === 0 || stage.planner.pending.size > 0; writes++) {
           assert.ok(writes < mostWrites, 'it comes to rest');
           stage.planner.refresh(stage.now);
@@ -191,6 +198,19 @@ function agrees(commit, mostWrites) {
 
 test('a planner that follows changes agrees with a new one', () => agrees(commit, 4));
 test('it does so too for policies that create', () => agrees(creatingCommit, 6));
+
+test('planning in slices comes to an end although every target is touched between them', () => {
+  const stage = new Stage();
+  for (let i = 0; i < 50; i++) stage.put(widget(`w${i}`));
+  const specs = { p: { target: WIDGETS, patch: { spec: { n: 1 } } } };
+  let slices = 0;
+  do {
+    stage.play({ specs });
+    stage.planner.refresh(stage.now, 5);
+  } while (stage.planner.isBehind && ++slices < 100);
+  assert.ok(slices > 1 && slices < 100, `${slices} slices`);
+  same(shown(stage.planner), shown(stage.fresh()));
+});
 
 test('a hold that waited for a place expires counting from when it got one', () => {
   const stage = new Stage();

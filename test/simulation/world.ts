@@ -99,6 +99,8 @@ export class World {
       tenure: { signal: new AbortController().signal, check: nothing },
       followsCrash: true,
       concurrency: 2,
+      // Events and replies then arrive in the middle of planning.
+      slice: this.roll.chance(0.5) ? 2 : undefined,
       writesPerSecond: 1000,
       watchTimeoutMs: 120_000,
       log: nothing,

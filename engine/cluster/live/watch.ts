@@ -3,6 +3,7 @@ import { isMap, type Json, parseJson, stringifyJson } from '../../expression/jso
 import type { Need } from '../../policy/object.ts';
 import type { WatchEvent, WatchOptions } from '../cluster.ts';
 import { type Api, hasName } from './api.ts';
+import { deadline } from './deadline.ts';
 import { type Action, cannot, failureOf, malformed } from './failure.ts';
 import { collectionPath, needQuery, type Resource } from './paths.ts';
 
@@ -80,17 +81,23 @@ export async function watchObjects(
     timeoutSeconds: String(seconds),
   };
   for (const [key, value] of Object.entries(settings)) query.set(key, value);
-  const reader = watchReader(need, version, onEvent);
-  const patience = seconds * 1000 + Math.min(5000, seconds * 1000);
+  const grace = Math.min(5000, seconds * 1000);
+  const patience = seconds * 1000 + grace;
   const overdue = new AbortController();
   const stop = () => overdue.abort(signal?.reason);
-  const timer = setTimeout(() => overdue.abort(cannot(action, 'unreachable', 'the watch has gone silent')), patience);
+  const limit = deadline(patience, grace, () =>
+    overdue.abort(cannot(action, 'unreachable', 'the watch has gone silent')),
+  );
+  const reader = watchReader(need, version, (event) => {
+    limit.noteProgress();
+    onEvent(event);
+  });
   signal?.throwIfAborted();
   signal?.addEventListener('abort', stop);
   try {
     const pathTo = (resource: Resource) => `${collectionPath(resource, action)}?${query}`;
     const accept = need.metadataOnly ? METADATA_ONLY : undefined;
-    const stream = { onData: reader.push, maxSilenceMs: patience + 1000 };
+    const stream = { onData: reader.push, maxSilenceMs: 2 * patience };
     const reply = await api(action, pathTo, {
       method: 'GET',
       accept,
@@ -101,7 +108,7 @@ export async function watchObjects(
     if (reply.status !== 200) throw failureOf(action, reply);
     return reader.end();
   } finally {
-    clearTimeout(timer);
+    limit.clear();
     signal?.removeEventListener('abort', stop);
   }
 }

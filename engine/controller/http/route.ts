@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 
 export interface Reply {
   status: number;
-  body: string;
+  body: string | Iterable<string>;
   /** With lower-case names. The body is plain text unless they say otherwise. */
   headers?: Record<string, string>;
 }

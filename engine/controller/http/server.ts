@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { pipeline } from 'node:stream';
 import { errorCode } from '../../policy/file-problem.ts';
 import { ProblemError } from '../../policy/problem.ts';
 import type { Log } from '../log.ts';
@@ -91,12 +92,14 @@ async function answer(routes: Map<string, Route>, request: IncomingMessage): Pro
 function send(response: ServerResponse, { status, body, headers }: Reply): void {
   response.writeHead(status, {
     'content-type': 'text/plain; charset=utf-8',
-    ...(status === 304 ? {} : { 'content-length': Buffer.byteLength(body) }),
+    ...(status !== 304 && typeof body === 'string' && { 'content-length': Buffer.byteLength(body) }),
     'x-content-type-options': 'nosniff',
     'cache-control': 'no-store',
     ...headers,
   });
-  response.end(body);
+  if (typeof body === 'string') response.end(body);
+  // The one failure is a client that has gone.
+  else pipeline(body, response, () => {});
 }
 
 const joined = (host: string, port: number): string => `${host.includes(':') ? `[${host}]` : host}:${port}`;

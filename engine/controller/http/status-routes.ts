@@ -1,13 +1,13 @@
 import type { IncomingMessage } from 'node:http';
-import { stringifyJson } from '../../expression/json.ts';
 import type { Log } from '../log.ts';
 import type { Screen } from '../page/model.ts';
 import { hostGuard, tokenGuard } from './guard.ts';
+import { jsonBody } from './json-pieces.ts';
 import type { Reply, Route } from './route.ts';
 
 /** What the engine shows of itself. Nothing is computed, and none of the page is loaded, until it is asked for. */
 export interface Showing {
-  status(): unknown;
+  status(): object | Promise<object>;
   /** `tag` is cheap, and differs whenever what `draw` gives does. */
   screen(query: string): Promise<{ tag: string; draw(): Screen }>;
 }
@@ -32,9 +32,9 @@ export async function statusRoutes(showing: Showing, options: StatusOptions): Pr
   ];
 }
 
-const json = (value: unknown, headers?: Reply['headers']): Reply => ({
+const json = (value: object, headers?: Reply['headers']): Reply => ({
   status: 200,
-  body: `${stringifyJson(value)}\n`,
+  body: jsonBody(value),
   headers: { 'content-type': 'application/json', 'cross-origin-resource-policy': 'same-origin', ...headers },
 });
 

@@ -50,7 +50,7 @@ export async function webhookRoute(options: WebhookOptions): Promise<Route> {
   function refuse(reply: Reply, fields?: Record<string, unknown>): Reply {
     if (clock() - (loggedAt.get(reply) ?? -LOG_GAP_MS) >= LOG_GAP_MS) {
       loggedAt.set(reply, clock());
-      log('warn', 'refused a webhook', { reason: reply.body.trim(), ...fields });
+      log('warn', 'refused a webhook', { reason: String(reply.body).trim(), ...fields });
     }
     return refused.take() > 0 ? TOO_MANY : reply;
   }
