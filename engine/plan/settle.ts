@@ -84,8 +84,11 @@ function settleHolds(subject: Subject, verdicts: readonly Verdict[], occasion: O
   });
 
   const fields = fieldChanges(subject.live, work);
+  // A correction is stored while there is still evidence for it, but not on behalf of a frozen policy.
+  const stored = ({ intent }: Verdict) => (intent.type !== 'freeze' && subject.uncorrected) || old;
   const changed = verdicts.filter(
-    ({ name }) => fields.some((field) => field.policies.includes(name)) || partOf(old, name) !== partOf(next, name),
+    (it) =>
+      fields.some((field) => field.policies.includes(it.name)) || partOf(stored(it), it.name) !== partOf(next, it.name),
   );
   if (changed.length === 0 && work.object === subject.live) return { results, wakeAt: work.wakeAt };
   const { kept: owners, returned } = settleOwners(subject.live, occasion.instance.name, old, work.fields);

@@ -4,6 +4,7 @@ import { LAST_APPLIED } from '../policy/path.ts';
 import { type Reading, readRecord, withMetadata, withRecord } from '../record/attach.ts';
 import type { Instance } from '../record/instance.ts';
 import { withOwnValues } from '../record/ownership.ts';
+import type { HoldRecord } from '../record/record.ts';
 import { withoutAddedKeys } from '../record/secret.ts';
 import { undo } from '../record/undo.ts';
 import { changedFields, contentOf } from './create/content.ts';
@@ -18,6 +19,8 @@ export interface Subject extends Reading {
   value: KubeObject;
   /** It was created with `overwrite: once`, and somebody has changed it: it is theirs, though it still has its record. */
   taken?: true;
+  /** The record as the object has it, where `record` has been corrected by what the server stored. */
+  uncorrected?: HoldRecord;
 }
 
 /** Stands for the id of the target, for a policy that has none. */
@@ -25,9 +28,7 @@ export const NO_TARGET = '';
 
 export function subjectOf(live: KubeObject, instance: Instance): Subject {
   const ref = refOf(live);
-  const reading = readRecord(live, instance);
-  if (reading.record && live.metadata.managedFields)
-    reading.record = withOwnValues(reading.record, live, instance.name);
+  const reading = corrected(readRecord(live, instance), live, instance);
   const bare = withRecord(
     reading.record && !reading.record.created ? undo(live, reading.record) : live,
     instance,
@@ -37,6 +38,11 @@ export function subjectOf(live: KubeObject, instance: Instance): Subject {
   const value = isSecret(live) ? withMetadata(unheld, 'annotations', LAST_APPLIED, undefined) : unheld;
   const subject = { id: objectKey(ref), ref, live, value, ...reading };
   return isTaken(live, reading, instance) ? { ...subject, taken: true } : subject;
+}
+
+function corrected(reading: Reading, live: KubeObject, { name }: Instance): Reading & Pick<Subject, 'uncorrected'> {
+  const record = reading.record && live.metadata.managedFields && withOwnValues(reading.record, live, name);
+  return !record || record === reading.record ? reading : { record, uncorrected: reading.record };
 }
 
 function isTaken(live: KubeObject, { record }: Reading, instance: Instance): boolean {

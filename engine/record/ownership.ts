@@ -24,12 +24,20 @@ export function rivalOf(object: KubeObject, path: Path, instance: string): strin
 export const hasOwnership = (object: KubeObject, instance: string): boolean =>
   managedEntries(object).some((entry) => entry.manager === fieldManager(instance));
 
+/** Times are in seconds. In the same second as another's, the engine's write is nearly always the answer to it. */
+function wroteLast(object: KubeObject, manager: string): boolean {
+  const writers = managedEntries(object).filter((entry) => entry.subresource !== 'status');
+  const latest = Math.max(...writers.map(({ time }) => Date.parse(String(time))));
+  return writers.some((entry) => entry.manager === manager && Date.parse(String(entry.time)) === latest);
+}
+
 const isScalar = (value: Json | undefined): boolean => value !== undefined && typeof value !== 'object';
 
 /**
  * The record with what the server stored of the engine's own writes, where a webhook changed that and the engine stopped
  * before it could note it. Whoever else changes a value takes its ownership, so one that is the engine's alone is its own.
- * Of a map or list that cannot be told, since removing a part of it takes nothing.
+ * That cannot be told of a map or list, since removing a part of it takes nothing; nor once somebody else has written,
+ * since what a webhook changes in their write takes nothing either.
  */
 export function withOwnValues(record: HoldRecord, object: KubeObject, instance: string): HoldRecord {
   const manager = fieldManager(instance);
@@ -39,7 +47,7 @@ export function withOwnValues(record: HoldRecord, object: KubeObject, instance: 
     const owners = managedEntries(object).filter((entry) => trimTree(entry.fieldsV1, [path]));
     return owners.length > 0 && owners.every((entry) => entry.manager === manager && namesField(entry.fieldsV1, path));
   };
-  if (record.created || !record.fields.some(isMisrecorded)) return record;
+  if (record.created || !record.fields.some(isMisrecorded) || !wroteLast(object, manager)) return record;
   const fields = record.fields.map((it) => (isMisrecorded(it) ? { ...it, stored: valueAt(object, it.path) } : it));
   return { ...record, fields };
 }

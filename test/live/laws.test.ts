@@ -207,18 +207,15 @@ writing('a value that a webhook rewrites is written once, and undone', async ({ 
 
 const ADDED = { patch: { data: { added: 'new' } } };
 
-writing(
-  'an added value that a webhook rewrites is undone, though its record was never corrected',
-  async ({ server }) => {
-    const it = await shouted(server);
-    await it.settle([it.on(it.original, ADDED)]);
-    const { data, metadata } = await server.get(it.original);
-    assert.is(data.added, 'NEW');
-    assert.is(JSON.parse(Object.values(metadata.annotations)[0]).fields[0].stored, 'new');
-    await it.only([]);
-    await it.isAsBefore(it.original);
-  },
-);
+writing('an added value that a webhook rewrites is noted and undone, though the reply was lost', async ({ server }) => {
+  const it = await shouted(server);
+  await it.settle([it.on(it.original, ADDED)]);
+  const { data, metadata } = await server.get(it.original);
+  assert.is(data.added, 'NEW');
+  assert.is(JSON.parse(Object.values(metadata.annotations)[0]).fields[0].stored, 'NEW');
+  await it.only([]);
+  await it.isAsBefore(it.original);
+});
 
 writing('such a value stays once somebody else has changed it', async ({ server }) => {
   const it = await shouted(server);

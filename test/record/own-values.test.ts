@@ -7,13 +7,17 @@ const TAINT = ['spec', 'taints', { keys: { key: 'k' } }, 'value'];
 const LABEL = ['metadata', 'labels', 'a'];
 const OF_LABEL = { 'f:metadata': { 'f:labels': { 'f:a': {} } } };
 
-const node = (managers) => ({
+const node = (managers, later?) => ({
   apiVersion: 'v1',
   kind: 'Node',
   metadata: {
     name: 'n',
     labels: { a: 'found' },
-    managedFields: Object.entries(managers).map(([manager, fieldsV1]) => ({ manager, fieldsV1 })),
+    managedFields: Object.entries(managers).map(([manager, fieldsV1]) => ({
+      manager,
+      fieldsV1,
+      time: `2026-01-01T00:00:0${Number(manager === later)}Z`,
+    })),
   },
   spec: { taints: [{ key: 'k', value: 'found' }], podCIDRs: ['found'] },
 });
@@ -31,6 +35,14 @@ test('one that another manager or instance has, or shares, or that nobody has, i
   for (const managers of [{ other: OF_LABEL }, { 'whilst-b': OF_LABEL }, { whilst: OF_LABEL, other: OF_LABEL }, {}]) {
     assert.is(storedAt(LABEL, node(managers)), 'sent');
   }
+});
+
+test('nor is it once somebody else has written, whose write a webhook may have added to', () => {
+  const managers = { whilst: OF_LABEL, other: { 'f:spec': {} } };
+  assert.equal(
+    [storedAt(LABEL, node(managers, 'other')), storedAt(LABEL, node(managers, 'whilst'))],
+    ['sent', 'found'],
+  );
 });
 
 test('nor is a list, or a value in one that is owned whole', () => {
