@@ -1,18 +1,27 @@
+import { overlaps } from '../policy/path.ts';
 import { formatRecord } from '../record/format.ts';
-import { fieldsOf, type Holder, type HoldRecord, holderOf, isHolding } from '../record/record.ts';
+import { type Field, fieldsOf, type Holder, type HoldRecord, holderOf, isHolding } from '../record/record.ts';
 import type { Claim } from './claims.ts';
 import type { Verdict } from './verdict.ts';
 
 /** The record with each heir among the holders of its predecessor's fields, timers and all. */
 export function withHeirs(record: HoldRecord, verdicts: readonly Verdict[]): HoldRecord {
   let { fields, holders } = record;
-  for (const { name, predecessor } of verdicts) {
+  for (const verdict of verdicts) {
+    const { name, predecessor } = verdict;
     const old = predecessor === undefined ? undefined : holderOf(record, predecessor);
     if (!old) continue;
-    fields = fields.map((it) => (it.holders.includes(old.policy) ? { ...it, holders: [...it.holders, name] } : it));
+    fields = fields.map((it) =>
+      it.holders.includes(old.policy) && inherits(verdict, it) ? { ...it, holders: [...it.holders, name] } : it,
+    );
     holders = [...holders, { ...old, policy: name }];
   }
   return { ...record, fields, holders };
+}
+
+/** One that is known as an heir only by asking for the same may be a stranger. It has no say in how the rest is released. */
+function inherits({ standing, intent }: Verdict, { path }: Field): boolean {
+  return standing !== 'heir' || intent.type !== 'hold' || intent.wishes.some((wish) => overlaps(wish.path, path));
 }
 
 /** What stays in the record of a policy, given the fields that it ends up with. Nothing does if nothing needs it. */

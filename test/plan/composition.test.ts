@@ -22,6 +22,18 @@ test('a shared field goes back when its last holder lets go', async () => {
   same(await only(world, ''), ['idle idle', { n: 0 }]);
 });
 
+for (const [gone, heir, m] of [
+  ['keep', 'restore', 1],
+  ['restore', 'keep', 0],
+]) {
+  test(`a new policy that takes over one field leaves the others to the old one's onRelease: ${gone}`, async () => {
+    const world = worldOf({ n: 0, m: 0 }, wants('p', { n: 1, m: 1 }, { onRelease: gone }));
+    await only(world, 'p');
+    world.commit(wants('q', { n: 1 }, { onRelease: heir }));
+    same(await only(world, 'q'), ['idle held', { n: 1, m }]);
+  });
+}
+
 test('at equal priority the holder stays, and without one neither writes', async () => {
   const world = worldOf({ n: 0 }, wants('p', { n: 1 }), wants('q', { n: 2 }));
   same(await only(world, 'pq'), ['conflict conflict', { n: 0 }]);
