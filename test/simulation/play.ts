@@ -42,6 +42,9 @@ function commit(world: World, name: string, number?: number): void {
 async function settle(world: World): Promise<void> {
   if (!world.network) await world.restart();
   await world.pass(QUIET_SECONDS);
+  // A timer that has only just run out may have called for a delete, which waits a second for others to join it.
+  const pending = [...(world.keeper?.books.planner.pending.values() ?? [])];
+  if (pending.some(({ change }) => change.action === 'delete')) await world.pass(2);
   checkSettled(world);
 }
 
