@@ -192,10 +192,15 @@ export class Planner {
   /** While a write is on its way, the places that it takes under `maxTargets` go to no other. */
   reserve(id: string, write: Write | undefined): void {
     if (write) this.#workshop.start(id, write, this.#now);
-    if (write?.record?.created) return;
-    for (const { queue, policy } of this.#cabinet.desks.values()) {
-      const takes = queue && isHolding(holderOf(write?.record, policy.name));
-      queue?.reserve(id, takes ? this.#cabinet.dossiers.get(id)?.subjects[0] : undefined);
+    const { desks, dossiers } = this.#cabinet;
+    for (const { queue, policy } of desks.values()) {
+      if (!queue) continue;
+      const holder = holderOf(write?.record, policy.name);
+      const targets = isHolding(holder) ? (write?.record?.created ? (holder.targets ?? []) : [id]) : [];
+      queue.reserve(
+        id,
+        targets.flatMap((target) => dossiers.get(target)?.subjects[0] ?? []),
+      );
     }
   }
 

@@ -7,8 +7,8 @@ import type { Verdict } from './verdict.ts';
 export class Queue {
   readonly #matches = new Set<string>();
   readonly #bidders = new Map<string, Bidder>();
-  /** Holds that are being written. They have their place before the record shows it. */
-  readonly #reserved: Map<string, Subject>;
+  /** By the object that is being written: the targets whose hold that is. They have their place before a record shows it. */
+  readonly #reserved: Map<string, readonly Subject[]>;
   #admissions = new Map<string, Admission>();
   #limit = 0;
   #changed = false;
@@ -29,8 +29,8 @@ export class Queue {
     else this.#bidders.delete(id);
   }
 
-  reserve(id: string, subject: Subject | undefined): void {
-    if (subject) this.#reserved.set(id, subject);
+  reserve(id: string, targets: readonly Subject[]): void {
+    if (targets.length > 0) this.#reserved.set(id, targets);
     else this.#changed = this.#reserved.delete(id) || this.#changed;
   }
 
@@ -39,9 +39,9 @@ export class Queue {
     const limit = limitOf(this.maxTargets, this.#matches.size);
     if (!this.#changed && limit === this.#limit) return [];
     const bidders = new Map(this.#bidders);
-    for (const [id, subject] of this.#reserved) {
-      const wants: Bid = bidders.get(id)?.bid ?? 'leaves';
-      bidders.set(id, { subject, bid: wants === 'leaves' ? 'leaves' : 'stays' });
+    for (const subject of [...this.#reserved.values()].flat()) {
+      const wants: Bid = bidders.get(subject.id)?.bid ?? 'leaves';
+      bidders.set(subject.id, { subject, bid: wants === 'leaves' ? 'leaves' : 'stays' });
     }
     const [before, after] = [this.#admissions, admit([...bidders.values()], limit)];
     const moved = [...new Set([...before.keys(), ...after.keys()])].filter(

@@ -226,6 +226,27 @@ test('a hold that waited for a place expires counting from when it got one', () 
   same([statesAfter(170), statesAfter(179), statesAfter(1)], [['held'], ['held'], ['expired']]);
 });
 
+test('an object that is being created for a target keeps its place for it', () => {
+  const stage = new Stage();
+  const create = [{ ...CONFIG_MAPS, metadata: { namespace: 'a', name: cel('target.metadata.name') } }];
+  const specs = { p: { target: WIDGETS, create, maxTargets: 1 } };
+  const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'a' } };
+  for (const happening of [{ specs }, { put: namespace }, { put: widget('b') }]) stage.play(happening);
+  stage.planner.refresh(stage.now);
+  for (const need of stage.planner.needs()) stage.play({ need, cause: null });
+  stage.planner.refresh(stage.now);
+  const creates = [...stage.planner.pending].filter(([, { change }]) => change.action === 'create');
+  assert.is(creates.length, 1);
+  stage.planner.reserve(...creates[0]);
+  stage.play({ put: widget('a') });
+  stage.planner.refresh(stage.now);
+  const ofWidgets = stage.planner.plan().results.filter(({ object }) => object.kind === 'Widget');
+  same(
+    ofWidgets.map(({ state }) => state),
+    ['limited', 'held'],
+  );
+});
+
 test('a place that a write on its way has taken stays taken through a new commit', () => {
   const stage = new Stage();
   const specs = { p: { target: WIDGETS, patch: { spec: { n: 1 } }, maxTargets: 1 } };
