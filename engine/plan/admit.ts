@@ -1,14 +1,18 @@
 import type { Policy } from '../policy/policy.ts';
+import { holderOf, isHolding } from '../record/record.ts';
 import { byNamespaceAndName } from './lookup.ts';
 import type { Subject } from './subject.ts';
 import type { Verdict } from './verdict.ts';
 import { wouldOverwrite } from './wishes.ts';
 
-/** What `maxTargets` sees of a verdict. */
-export type Bid = 'stays' | 'leaves' | 'heir' | 'queues';
+/** What `maxTargets` sees of a verdict. One that `arrives` has a place, but its own record does not show that yet. */
+export type Bid = 'stays' | 'arrives' | 'leaves' | 'heir' | 'queues';
 
-export function bidOf(subject: Subject, { intent, standing, policy }: Verdict): Bid | undefined {
-  if (standing === 'holder') return intent.type === 'release' ? 'leaves' : 'stays';
+export function bidOf(subject: Subject, { intent, standing, policy, name, predecessor }: Verdict): Bid | undefined {
+  if (standing === 'holder') {
+    if (intent.type === 'release') return 'leaves';
+    return intent.type === 'hold' && !isHolding(holderOf(subject.record, predecessor ?? name)) ? 'arrives' : 'stays';
+  }
   if (intent.type !== 'hold') return undefined;
   if (standing === 'heir') return 'heir';
   // A target that will be left entirely to somebody else's values takes no place, unless its record will show a hold.
@@ -35,12 +39,17 @@ export function limitOf(maxTargets: NonNullable<Policy['maxTargets']>, matches: 
 /** The second stage: who in a policy's queue gets a place, by object. Holders keep theirs, even above the limit. */
 export function admit(bidders: readonly Bidder[], limit: number): Map<string, Admission> {
   const count = (bid: Bid) => bidders.filter((bidder) => bidder.bid === bid).length;
-  const free = limit - count('stays');
+  const free = limit - count('stays') - count('arrives');
   const freeNow = free - count('leaves');
   const queue = bidders
     .filter(({ bid }) => bid === 'heir' || bid === 'queues')
     .sort((a, b) => Number(b.bid === 'heir') - Number(a.bid === 'heir') || byNamespaceAndName(a.subject, b.subject));
-  return new Map(queue.map(({ subject }, i) => [subject.id, i < freeNow ? 'now' : i < free ? 'later' : 'limited']));
+  const admissions = new Map<string, Admission>(
+    queue.map(({ subject }, i) => [subject.id, i < freeNow ? 'now' : i < free ? 'later' : 'limited']),
+  );
+  const isCrowded = freeNow < Math.min(0, free);
+  for (const { subject, bid } of bidders) if (isCrowded && bid === 'arrives') admissions.set(subject.id, 'later');
+  return admissions;
 }
 
 export function admitted(verdict: Verdict, admission: Admission | undefined, limit: number): Verdict {

@@ -6,7 +6,7 @@ import { digestIn } from '../record/created.ts';
 import { blankAt, missingParents, valueAt, withValue } from '../record/edit.ts';
 import { rivalOf } from '../record/ownership.ts';
 import { type Field, isSideEffect } from '../record/record.ts';
-import { adoptedItems, anyWithin, isIntact, positionOf, storedIn, undo } from '../record/undo.ts';
+import { adoptedItems, anyWithin, isIntact, leave, positionOf, storedIn, undo } from '../record/undo.ts';
 import { type Claim, type Contest, isGranted, isOurs } from './claims.ts';
 import { earliest, type Status } from './outcome.ts';
 import { recordedWish } from './timers.ts';
@@ -92,14 +92,14 @@ function release(work: Draft, fields: readonly Field[], how: 'restore' | 'keep')
   });
   const leaving = [...fields.map((field) => ({ field, policies: field.holders })), ...sideEffects];
   if (how === 'restore') work.left.push(...itemsLeftBy(work, fields, staying));
+  // What was made for a kept value stays with it, and is not somebody else's change to an added item.
+  else work.made = work.made.filter((path) => !anyWithin(fields.filter(hasValue), path));
   drop(
     work,
     leaving.map(({ field }) => field),
     how,
   );
   if (how === 'restore') work.restored.push(...leaving.map(({ field, policies }) => ({ path: field.path, policies })));
-  // What was made for a kept value stays with it, and is not somebody else's change to an added item.
-  else work.made = work.made.filter((path) => !anyWithin(fields.filter(hasValue), path));
 }
 
 function itemsLeftBy(work: Draft, fields: readonly Field[], staying: readonly Field[]): Touch[] {
@@ -112,7 +112,7 @@ function itemsLeftBy(work: Draft, fields: readonly Field[], staying: readonly Fi
 const hasValue = (field: Field): boolean => field.stored !== undefined;
 
 function drop(work: Draft, fields: readonly Field[], how: 'restore' | 'keep'): void {
-  if (how === 'restore') work.object = undo(work.object, work, fields);
+  work.object = (how === 'restore' ? undo : leave)(work.object, work, fields);
   work.fields = work.fields.filter((field) => !fields.includes(field));
 }
 

@@ -41,7 +41,7 @@ export class Queue {
     const bidders = new Map(this.#bidders);
     for (const subject of [...this.#reserved.values()].flat()) {
       const wants: Bid = bidders.get(subject.id)?.bid ?? 'leaves';
-      bidders.set(subject.id, { subject, bid: wants === 'leaves' ? 'leaves' : 'stays' });
+      bidders.set(subject.id, { subject, bid: wants === 'leaves' || wants === 'stays' ? wants : 'arrives' });
     }
     const [before, after] = [this.#admissions, admit([...bidders.values()], limit)];
     const moved = [...new Set([...before.keys(), ...after.keys()])].filter(

@@ -30,11 +30,22 @@ export function undo(object: KubeObject, holds: Holds, fields: readonly Field[] 
   const adopted = adoptedItems(object, holds);
   const isAdopted = (path: Path) => adopted.some((item) => isWithin(path, item));
   const restorable = fields.filter((field) => field.before !== undefined || !isAdopted(field.path));
-  const staying = holds.fields.filter((field) => !fields.includes(field));
-  const unneeded = holds.made.filter(
-    (path) => !isAdopted(path) && anyWithin(fields, path) && !anyWithin(staying, path),
-  );
+  const unneeded = madeOnlyFor(holds, fields).filter((path) => !isAdopted(path));
   return prune(restore(object, restorable, holds.fields), unneeded);
+}
+
+/** Leaves `fields` as they are, and clears away only what was made for them and has nothing in it. */
+export function leave(object: KubeObject, holds: Holds, fields: readonly Field[]): KubeObject {
+  const adopted = adoptedItems(object, holds);
+  return prune(
+    object,
+    madeOnlyFor(holds, fields).filter((path) => !adopted.some((item) => isWithin(path, item))),
+  );
+}
+
+function madeOnlyFor(holds: Holds, fields: readonly Field[]): Path[] {
+  const staying = holds.fields.filter((field) => !fields.includes(field));
+  return holds.made.filter((path) => anyWithin(fields, path) && !anyWithin(staying, path));
 }
 
 export const anyWithin = (fields: readonly Field[], outer: Path): boolean =>

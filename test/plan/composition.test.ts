@@ -34,6 +34,14 @@ for (const [gone, heir, m] of [
   });
 }
 
+test('an empty map is not left for the sake of a kept removal within it', async () => {
+  const watching = wants('q', { deep: { y: null } }, { overwrite: 'once', onRelease: 'keep' });
+  const world = worldOf({}, wants('p', { deep: { x: 1 } }), watching);
+  same(await only(world, 'pq'), ['held held', { deep: { x: 1 } }]);
+  await only(world, 'q');
+  same(await only(world, ''), ['idle idle', {}]);
+});
+
 test('at equal priority the holder stays, and without one neither writes', async () => {
   const world = worldOf({ n: 0 }, wants('p', { n: 1 }), wants('q', { n: 2 }));
   same(await only(world, 'pq'), ['conflict conflict', { n: 0 }]);

@@ -14,4 +14,11 @@ test('a seed plays the same way each time', async () => {
   assert.equal(await simulate({ seeds: 10 }), await simulate({ seeds: 10 }));
 });
 
+test('the seeds that have found faults pass', async () => {
+  for (const from of [3198, 11_464, 15_240, 66_863]) {
+    const { done, failure } = await simulate({ from, seeds: 1 });
+    assert.is(done, 1, failure);
+  }
+});
+
 test.run();
