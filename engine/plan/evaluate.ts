@@ -1,3 +1,4 @@
+import type { KubeObject } from '../policy/object.ts';
 import { formatPath } from '../policy/path.ts';
 import type { Filter, Policy, Wanted, Wish } from '../policy/policy.ts';
 import { type Known, known, type Problem, unknown } from '../policy/problem.ts';
@@ -168,7 +169,7 @@ function enforce(it: Case): Partial<Verdict> & Decision {
       : decision;
   };
   const creator = wanted && !isHolding(holder) ? creatorOf(it, wanted.value) : undefined;
-  if (creator) return { ...holding({ ...creator, since: now }), standing: 'holder' };
+  if (creator) return { ...holding({ ...creator.holder, since: now }), standing: creator.standing };
   if (!replaced) return holding(holder);
   const heir = { predecessor: replaced.policy, standing: 'heir' } as const;
   if (hasExpired(policy, replaced, now)) return expired(policy, replaced);
@@ -177,15 +178,20 @@ function enforce(it: Case): Partial<Verdict> & Decision {
 
 /**
  * The hold that has made objects for this target. The target has no record of it if the policy has only just been given
- * `holdAfter` or `maxTargets`, which must not cost it those objects.
+ * `holdAfter` or `maxTargets`, which must not cost it those objects. One that is newer than they are may be a namesake of
+ * a deleted target, whose place another has taken. So it has no place, but is first in the queue.
  */
-function creatorOf({ setting, policy, subject }: Case, wanted: readonly Wanted[]): Holder | undefined {
+function creatorOf({ setting, policy, subject }: Case, wanted: readonly Wanted[]) {
   if (!policy.holdAfter && !policy.maxTargets) return undefined;
-  return wanted
-    .flatMap(({ ref }) => setting.inputs.view.get(ref) ?? [])
-    .flatMap(({ live, record }) => (record?.created && !live.metadata.deletionTimestamp ? record.holders : []))
-    .find((holder) => holder.policy === policy.name && holder.targets?.includes(subject.id));
+  for (const { live, record } of wanted.flatMap(({ ref }) => setting.inputs.view.get(ref) ?? [])) {
+    const holder = record?.created && !live.metadata.deletionTimestamp ? holderOf(record, policy.name) : undefined;
+    if (!holder?.targets?.includes(subject.id)) continue;
+    return { holder, standing: createdAt(subject.live) > createdAt(live) ? 'heir' : 'holder' } as const;
+  }
+  return undefined;
 }
+
+const createdAt = ({ metadata }: KubeObject): number => Date.parse(String(metadata.creationTimestamp));
 
 /** `while`, unless `waitFor` says to wait. */
 function conditionOf({ setting, variables }: Case): Known<Finding> {

@@ -49,7 +49,8 @@ export function parsing<T>(what: string, placeAt: (offset: number) => Place, par
     return parse();
   } catch (error) {
     if (!(error instanceof ExpressionError)) throw error;
-    const { code, message: detail, hint, offset } = error;
+    const { code, message, hint, offset } = error;
+    const detail = message.startsWith(`${what}: `) ? message.slice(what.length + 2) : message;
     throw new ExpressionFlaw({ code, message: what, detail, place: placeAt(offset) }, hint);
   }
 }

@@ -14,7 +14,10 @@ function broken(law: string, details: object): never {
   throw new Error(law + lines.join(''));
 }
 
-const essence = ({ metadata: { uid, resourceVersion, ...metadata }, ...rest }) => ({ ...rest, metadata });
+const essence = ({ metadata: { uid, resourceVersion, creationTimestamp, ...metadata }, ...rest }) => ({
+  ...rest,
+  metadata,
+});
 
 function expectSame(law: string, found, expected): void {
   if (!isDeepStrictEqual(found, expected)) broken(law, { found, expected });

@@ -4,19 +4,17 @@ import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
 import { plainSpreads } from '../../.ci/plain-spreads.mjs';
+import { scriptFlags } from '../support/script-flags.ts';
 import { MUTANTS } from './mutants.ts';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-const { values } = parseArgs({
-  options: {
-    seeds: { type: 'string', default: '10000' },
-    from: { type: 'string', default: '1' },
-    minutes: { type: 'string', default: 'Infinity' },
-    mutants: { type: 'boolean' },
-  },
+const values = scriptFlags({
+  seeds: { type: 'string', default: '10000' },
+  from: { type: 'string', default: '1' },
+  minutes: { type: 'string', default: 'Infinity' },
+  mutants: { type: 'boolean' },
 });
 const [seeds, from, minutes] = [values.seeds, values.from, values.minutes].map(Number);
 if (!Number.isInteger(seeds) || !Number.isInteger(from) || !(seeds > 0 && minutes > 0)) {

@@ -19,7 +19,9 @@ export class Store {
   replace(before, next) {
     const resourceVersion = String(this.version + 1);
     const uid = before?.metadata.uid ?? `uid-${resourceVersion}`;
-    const after = next && { ...next, metadata: { ...next.metadata, uid, resourceVersion } };
+    // No two objects are created within one second.
+    const creationTimestamp = before?.metadata.creationTimestamp ?? new Date(this.version * 1000).toISOString();
+    const after = next && { ...next, metadata: { ...next.metadata, uid, resourceVersion, creationTimestamp } };
     if (after) this.objects.set(idOf(after), after);
     else this.objects.delete(idOf(before));
     this.changes.push({ before, after, resourceVersion });

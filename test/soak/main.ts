@@ -1,7 +1,7 @@
 // npm run soak -- [--minutes COUNT] [--seed NUMBER]
-import { parseArgs } from 'node:util';
 import { ensureBinaries, HOW_TO_GET_BINARIES } from '../support/binaries.ts';
 import { dice } from '../support/dice.ts';
+import { scriptFlags } from '../support/script-flags.ts';
 import { checkRecords, checkRelease } from './checks.ts';
 import { FAULTS, LEADER_FAULTS, recover } from './faults.ts';
 import { growthIn } from './growth.ts';
@@ -15,9 +15,7 @@ function quit(message: string): never {
   process.exit(1);
 }
 
-const { values } = parseArgs({
-  options: { minutes: { type: 'string', default: '20' }, seed: { type: 'string', default: '1' } },
-});
+const values = scriptFlags({ minutes: { type: 'string', default: '20' }, seed: { type: 'string', default: '1' } });
 const [minutes, seed] = [values.minutes, values.seed].map(Number);
 if (!(minutes > 0 && minutes <= 10_000) || !Number.isInteger(seed))
   quit('--minutes takes a number above 0 and up to 10000, and --seed a whole number.');

@@ -32,7 +32,11 @@ export function parseSyntax(text: string): Syntax {
     if (error instanceof RangeError) throw syntaxError('the expression is nested too deeply', 0);
     if (!(error instanceof ParseError)) throw error;
     const offset = Math.min(error.range?.start ?? 0, text.length);
-    throw syntaxError(describe(error, text, offset), offset, hintAt(text, offset));
+    const hint =
+      error.code === 'limit_exceeded'
+        ? 'Keep large data in a ConfigMap or a source, and read it as an input.'
+        : hintAt(text, offset);
+    throw syntaxError(describe(error, text, offset), offset, hint);
   }
 }
 
