@@ -39,6 +39,8 @@ function parseInventory(configMap: KubeObject | undefined): Entry[] {
 /** Where to look for held objects, even when their policy has gone. Only the holder of the Lease changes it. */
 export class Inventory {
   #entries: Map<string, Entry>;
+  /** The keys of entries that a write may have dropped: it is on its way, or has failed. */
+  readonly #doubtful = new Set<string>();
   #turn: Promise<unknown> = Promise.resolve();
 
   private constructor(
@@ -58,7 +60,7 @@ export class Inventory {
 
   /** Resolves once the entries are stored. */
   async include(entries: readonly Entry[]): Promise<void> {
-    const isMissing = () => entries.some((entry) => !this.#entries.has(needKey(entry)));
+    const isMissing = () => entries.map(needKey).some((key) => !this.#entries.has(key) || this.#doubtful.has(key));
     if (isMissing()) await this.#update(() => (isMissing() ? [...this.entries, ...entries] : undefined));
   }
 
@@ -73,15 +75,19 @@ export class Inventory {
   }
 
   async drop(isUnused: (entry: Entry) => boolean): Promise<void> {
-    await this.#update(() =>
-      this.entries.some(isUnused) ? this.entries.filter((entry) => !isUnused(entry)) : undefined,
-    );
+    await this.#update(() => {
+      const unused = this.entries.filter(isUnused);
+      for (const entry of unused) this.#doubtful.add(needKey(entry));
+      return unused.length > 0 ? this.entries.filter((entry) => !unused.includes(entry)) : undefined;
+    });
   }
 
   #update(change: () => Entry[] | undefined): Promise<void> {
     const done = this.#turn.then(async () => {
       const wanted = change();
-      if (wanted) this.#entries = await this.#store(wanted);
+      if (!wanted) return;
+      this.#entries = await this.#store(wanted);
+      this.#doubtful.clear();
     });
     this.#turn = done.catch(() => {});
     return done;
