@@ -92,8 +92,8 @@ function release(work: Draft, fields: readonly Field[], how: 'restore' | 'keep')
   });
   const leaving = [...fields.map((field) => ({ field, policies: field.holders })), ...sideEffects];
   if (how === 'restore') work.left.push(...itemsLeftBy(work, fields, staying));
-  // What was made for a kept value stays with it, and is not somebody else's change to an added item.
-  else work.made = work.made.filter((path) => !anyWithin(fields.filter(hasValue), path));
+  // What was made for a kept change stays with it, and is not somebody else's change to an added item.
+  else work.made = work.made.filter((path) => !anyWithin(fields.filter(hasEffect), path));
   drop(
     work,
     leaving.map(({ field }) => field),
@@ -109,7 +109,8 @@ function itemsLeftBy(work: Draft, fields: readonly Field[], staying: readonly Fi
     .map((path) => ({ path, policies: fields.filter((it) => isWithin(it.path, path)).flatMap((it) => it.holders) }));
 }
 
-const hasValue = (field: Field): boolean => field.stored !== undefined;
+/** A removal has none if there was nothing to remove. */
+const hasEffect = (field: Field): boolean => field.stored !== undefined || field.before !== undefined;
 
 function drop(work: Draft, fields: readonly Field[], how: 'restore' | 'keep'): void {
   work.object = (how === 'restore' ? undo : leave)(work.object, work, fields);
