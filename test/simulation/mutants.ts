@@ -45,8 +45,8 @@ export const MUTANTS = [
   {
     name: 'a value is restored in spite of `onRelease: keep`',
     file: 'engine/plan/fields.ts',
-    from: "if (how === 'restore') work.object = undo(",
-    to: 'work.object = undo(',
+    from: "(how === 'restore' ? undo : leave)",
+    to: 'undo',
   },
   {
     name: 'a value is kept although one of its last holders restores',

@@ -1,5 +1,9 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { ROOT } from '../support/command.ts';
+import { MUTANTS } from './mutants.ts';
 import { simulate } from './play.ts';
 
 test('the controller keeps the laws through crashes, lost replies and other writers', async () => {
@@ -15,9 +19,15 @@ test('a seed plays the same way each time', async () => {
 });
 
 test('the seeds that have found faults pass', async () => {
-  for (const from of [3198, 11_464, 15_240, 25_404, 28_739, 34_335, 66_863, 69_684, 81_787]) {
+  for (const from of [3198, 7487, 11_464, 15_240, 25_404, 28_739, 34_335, 66_863, 69_684, 81_787, 89_065]) {
     const { done, failure } = await simulate({ from, seeds: 1 });
     assert.is(done, 1, failure);
+  }
+});
+
+test('each mutant finds its place in the engine', () => {
+  for (const { name, file, from, times = 1 } of MUTANTS) {
+    assert.is(readFileSync(join(ROOT, file), 'utf8').split(from).length - 1, times, name);
   }
 });
 
