@@ -12,7 +12,7 @@ const TICK_MS = 1000;
 const LARGE_HEAP = 48 * 2 ** 20;
 
 /**
- * The optimising compiler costs 20 MiB, and gains nothing while the work is waiting on the API server. Heavy evaluation
+ * The optimising compiler costs much memory, and gains nothing while the work is waiting on the API server. Heavy evaluation
  * is several times as fast with it, so it is turned on for good once that has held up the process for a second, or there
  * are so many objects that it would.
  */

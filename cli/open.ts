@@ -45,6 +45,7 @@ export async function openLiveCluster(
 
 async function openCluster(flags: ClusterFlags & StateFlags): Promise<Cluster> {
   if (!flags.state) return openLiveCluster(flags);
+  (await import('./heap.ts')).letHeapGrow();
   const { readLayers } = await import('../engine/cluster/saved/read.ts');
   const { stack } = await import('../engine/cluster/saved/layers.ts');
   const { savedCluster } = await import('../engine/cluster/saved/cluster.ts');
@@ -80,6 +81,7 @@ export async function withEngine(
   flags: PlanFlags,
   work: (options: PlanOptions, revision: Revision) => Promise<Report>,
 ): Promise<{ report: Report; where: string; policies: Loaded['policies'] }> {
+  // Compiling the policies gains from it too, and that comes before the state is opened.
   if (flags.state) (await import('./heap.ts')).letHeapGrow();
   const meter = progressMeter();
   const revision = await openRevision(source, flags).finally(meter.stop);
