@@ -31,7 +31,7 @@ export async function startAdmission(server) {
     reply.setHeader('content-type', 'application/json');
     reply.end(JSON.stringify({ apiVersion, kind, response: { uid: request.uid, ...answer } }));
   });
-  const resources = ['configmaps', 'deployments'];
+  const resources = ['configmaps', 'deployments', 'statefulsets'];
   const webhook = {
     name: 'soak.example.com',
     clientConfig: { url: origin, caBundle: btoa(server.tls.cert) },

@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { refusal } from '../live/controller-scene.ts';
+import { awaitGap, inHistory } from './history.ts';
 import { ROLE } from './stage.ts';
+import { until } from './waiting.ts';
 import { LIVE, RIGHTS } from './workload.ts';
 
 // Each fault lasts until it has been seen to strike, so none is counted that the controller did not meet.
@@ -15,7 +17,7 @@ const watching = (stage) => stage.leader('the watches to be in sync', isInSync);
 
 /** Keeps giving the controller work until something has happened. */
 const provokeUntil = (stage, what: string, hasHappened) =>
-  stage.until(what, async () => {
+  until(what, async () => {
     if (await hasHappened()) return true;
     await stage.others.provoke();
     await sleep(250);
@@ -62,10 +64,12 @@ async function freeze(stage): Promise<void> {
 
 async function kill(stage): Promise<void> {
   const { mortal } = stage;
+  const began = new Date().toISOString();
   while ((await signalInMidWrite(stage, 'SIGKILL', [mortal])) !== mortal) await freeze(stage);
   await mortal.stop('SIGKILL');
   await successorOf(stage, mortal);
   await mortal.start();
+  await awaitGap(stage, began);
 }
 
 async function admitting(stage, mode: string): Promise<void> {
@@ -77,8 +81,29 @@ async function admitting(stage, mode: string): Promise<void> {
 const following = (stage, commit) => stage.leader(`the commit ${commit}`, ({ revision }) => revision === commit);
 const EXPIRED = { type: 'ERROR', object: { ...refusal(410, 'too old resource version').body, reason: 'Expired' } };
 
-/** In this order, since the one hands the Lease to the replica that the other kills. */
-export const LEADER_FAULTS = { 'a leader frozen past its Lease': freeze, 'SIGKILL in mid-write': kill };
+/** The folder stays broken until the end of the round. */
+function breakFolder(stage): Promise<void> {
+  async function push(): Promise<void> {
+    stage.repo.isPayBroken = true;
+    const commit = stage.repo.pushEdition();
+    await stage.leader('one folder to be refused', ({ revision, tenants = [] }) => {
+      const refused = tenants.filter((it) => it.refused).map(({ name }) => name);
+      return revision === commit && refused.join() === 'pay';
+    });
+  }
+  const isRefusal = ({ action, tenant }) => action === 'refused' && tenant === 'pay';
+  return inHistory(stage, push, (entries) => (entries.some(isRefusal) ? [] : ['the refusal']));
+}
+
+/**
+ * In this order. The first makes each new leader depend on the stored policies, and the second hands the Lease to the replica
+ * that the third kills.
+ */
+export const ORDERED_FAULTS = {
+  "a tenant's broken folder": breakFolder,
+  'a leader frozen past its Lease': freeze,
+  'SIGKILL in mid-write': kill,
+};
 
 export const FAULTS = {
   async 'cut watches'(stage) {
@@ -116,20 +141,20 @@ export const FAULTS = {
   'a mutating webhook': (stage) => admitting(stage, 'mutate'),
   async 'a git outage'(stage) {
     stage.host.options.intercept = (_, reply) => Boolean(reply.writeHead(503).end());
-    const commit = stage.push();
+    const commit = stage.repo.pushEdition();
     await stage.leader('a failed fetch', ({ fetchError }) => fetchError);
     stage.host.options.intercept = undefined;
     await following(stage, commit);
   },
   async 'a source outage'(stage) {
     Object.assign(stage.cmdb, { isDown: true, refusals: 0, rack: `r${stage.roll.below(1000)}` });
-    await stage.until('the source to be asked', () => stage.cmdb.refusals >= 2);
+    await until('the source to be asked', () => stage.cmdb.refusals >= 2);
     stage.cmdb.isDown = false;
   },
   async 'a force-push'(stage) {
-    await following(stage, stage.push());
+    await following(stage, stage.repo.pushEdition());
     stage.repo.git('reset', '--hard', 'HEAD~1');
-    await following(stage, stage.push());
+    await following(stage, stage.repo.pushEdition());
   },
 };
 

@@ -2,8 +2,8 @@
 import { ensureBinaries, HOW_TO_GET_BINARIES } from '../support/binaries.ts';
 import { dice } from '../support/dice.ts';
 import { quit, scriptFlags } from '../support/script-flags.ts';
-import { checkRecords, checkRelease } from './checks.ts';
-import { FAULTS, LEADER_FAULTS, recover } from './faults.ts';
+import { checkHolds, checkRelease } from './checks.ts';
+import { FAULTS, ORDERED_FAULTS, recover } from './faults.ts';
 import { growthIn } from './growth.ts';
 import { setStage } from './stage.ts';
 
@@ -29,9 +29,11 @@ let releases = 0;
 
 async function strike(name: string, fault): Promise<void> {
   await recover(stage);
+  await stage.onCall.override();
+  await stage.others.startRollout();
   await fault(stage);
   struck.set(name, (struck.get(name) ?? 0) + 1);
-  await checkRecords(stage);
+  await checkHolds(stage);
   for (const replica of stage.replicas) {
     replica.assertRunning();
     replica.writes();
@@ -46,13 +48,14 @@ async function strike(name: string, fault): Promise<void> {
 /** Every fault once, then the removal of every policy. Only the first round goes on when the time is up. */
 async function round(): Promise<void> {
   const faults = order.shuffled(Object.entries(FAULTS));
-  faults.splice(order.below(faults.length), 0, ...Object.entries(LEADER_FAULTS));
+  faults.splice(order.below(faults.length), 0, ...Object.entries(ORDERED_FAULTS));
   for (const [name, fault] of faults) if (releases === 0 || elapsed() < minutes) await strike(name, fault);
   await checkRelease(stage);
   say(`release ${++releases}: every object equals its twin`);
 }
 
 try {
+  await checkHolds(stage);
   while (elapsed() < minutes) await round();
   await stage.others.stop();
   for (const replica of stage.replicas) {
@@ -69,5 +72,6 @@ const faults = [...struck.values()].reduce((sum, count) => sum + count);
 const writes = stage.veteran.writes() + stage.mortal.writes();
 console.log(`\n${faults} faults in ${elapsed().toFixed(1)} minutes`, Object.fromEntries(struck));
 console.log(`${writes} writes by whilst, ${stage.others.writes()} by others, ${releases} releases of everything`);
+console.log(`${stage.onCall.count()} overrides took effect and ended by themselves`);
 for (const { line, hasGrown } of growth) console.log(hasGrown ? `GROWS: ${line}` : line);
 process.exit(growth.some(({ hasGrown }) => hasGrown) ? 1 : 0);

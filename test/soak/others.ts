@@ -2,14 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import type { Dice } from '../support/dice.ts';
 import { eventually } from '../support/eventually.ts';
-import { LEVERS, LIVE, NAMES, SWITCHES, TWIN, WRITES } from './workload.ts';
+import { ALL_ON, LEVERS, LIVE, NAMES, SWITCHES, TWIN, WRITES } from './workload.ts';
 
 const PAUSE_MS = 250;
 
 /** Everybody but whilst: they edit the objects and their twins, and turn the switches, also during a fault. */
 export function startOthers(server, roll: Dice) {
   const inTurn = pLimit(1);
-  const levers = Object.fromEntries(LEVERS.map((lever) => [lever, 'on']));
+  const levers = { ...ALL_ON };
   const stopped = new AbortController();
   let writes = 0;
 
@@ -25,7 +25,8 @@ export function startOthers(server, roll: Dice) {
 
   async function act(): Promise<void> {
     if (roll.chance(0.3)) return flip(roll.pick(LEVERS));
-    const [write, name] = [roll.pick(WRITES), roll.pick(NAMES)];
+    const write = roll.pick(WRITES);
+    const name = write.name ?? roll.pick(NAMES);
     const body = write.patch(100 + ++writes);
     for (const namespace of [LIVE, TWIN]) await patch({ ...write.of, namespace, name }, body);
   }
@@ -37,6 +38,8 @@ export function startOthers(server, roll: Dice) {
   return {
     writes: () => writes,
     turn,
+    positionOf: (lever: string) => levers[lever],
+    startRollout: () => inTurn(() => flip('drain')),
     /** Gives the controller something to write. */
     provoke: () => inTurn(() => flip(roll.pick(['sidecar', 'settings']))),
     /** Runs `work` while every object and its twin have had the same writes. */

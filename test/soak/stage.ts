@@ -1,28 +1,32 @@
 import { join } from 'node:path';
-import { fileOf } from '../live/controller-scene.ts';
 import { configMap } from '../live/scene.ts';
 import { startApiServer } from '../support/api-server.ts';
 import type { Dice } from '../support/dice.ts';
-import { eventually } from '../support/eventually.ts';
-import { createRepo, tempFolder } from '../support/git-repo.ts';
+import { tempFolder } from '../support/git-repo.ts';
 import { listen, startGitServer } from '../support/git-server.ts';
 import { startAdmission } from './admission.ts';
+import { APPLIER, applied, FEATURE_OBJECTS, PARAMS_FILE, TENANTS } from './features.ts';
+import { onCall } from './on-call.ts';
 import { startOthers } from './others.ts';
+import { awaitNotes } from './outcomes.ts';
 import { startReplica } from './replica.ts';
-import { HOME_RIGHTS, LEVERS, LIVE, NAMES, OBJECTS, policiesOf, RIGHTS, TWIN } from './workload.ts';
+import { createPolicyRepo } from './repo.ts';
+import { startRollout } from './rollout.ts';
+import { until } from './waiting.ts';
+import { ALL_ON, HOME_RIGHTS, LIVE, NAMES, OBJECTS, RIGHTS, TWIN } from './workload.ts';
 
 const RBAC = 'rbac.authorization.k8s.io';
 export const ROLE = { apiVersion: `${RBAC}/v1`, kind: 'ClusterRole', name: 'whilst' };
-/** Far more than any wait should take, on a busy machine and after the longest pause between retries. */
-const PATIENCE_MS = 150_000;
 
 async function populate(server): Promise<void> {
   for (const name of [LIVE, TWIN, 'whilst-system'])
     await server.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
-  for (const namespace of [LIVE, TWIN])
-    for (const object of OBJECTS) await server.create({ ...object, metadata: { ...object.metadata, namespace } });
-  const levers = Object.fromEntries(LEVERS.map((lever) => [lever, 'on']));
-  await server.create(configMap('switches', levers, { namespace: 'default' }));
+  for (const namespace of [LIVE, TWIN]) {
+    for (const object of [...OBJECTS, ...FEATURE_OBJECTS])
+      await server.create({ ...object, metadata: { ...object.metadata, namespace } });
+    await server.apply(applied(namespace, 'first'), APPLIER);
+  }
+  await server.create(configMap('switches', ALL_ON, { namespace: 'default' }));
   for (const [kind, rules, namespace] of [
     ['ClusterRole', RIGHTS, undefined],
     ['Role', HOME_RIGHTS, 'whilst-system'],
@@ -50,17 +54,18 @@ async function startCmdb() {
 export async function setStage(roll: Dice) {
   const server = await startApiServer();
   await populate(server);
-  const [admission, cmdb, repo] = [await startAdmission(server), await startCmdb(), createRepo()];
-  let edition = 0;
-  const push = (policies = policiesOf(++edition)) => repo.commit(fileOf(policies));
-  push();
+  const [admission, cmdb, repo] = [await startAdmission(server), await startCmdb(), createPolicyRepo()];
+  const rollout = await startRollout(server);
+  repo.pushEdition();
   const host = await startGitServer(repo.folder);
-  const args = [host.url, `--sources=${cmdb.file}`, '--allow-empty'];
+  const tenants = join(tempFolder({ 'tenants.yaml': JSON.stringify(TENANTS) }), 'tenants.yaml');
+  const files = [`--sources=${cmdb.file}`, `--tenants=${tenants}`, `--params=${PARAMS_FILE}`];
+  // The switches turn so often that the default limit would block the deletes of a release now and then.
+  const args = [host.url, ...files, '--allow-empty', '--max-deletes=1000'];
   // The veteran is never killed, so that a leak has the whole run in which to show.
   const veteran = await startReplica('the veteran', server, args);
   const mortal = await startReplica('the mortal', server, args);
   const replicas = [veteran, mortal];
-  const until = (what: string, ask) => eventually(what, ask, PATIENCE_MS);
 
   /** Waits for a leader among these whose status passes the test. */
   const leader = (what = 'a leader', passes = (_) => true, among = replicas) =>
@@ -72,6 +77,22 @@ export async function setStage(roll: Dice) {
       }
     });
 
+  const notedVersion = await awaitNotes({ server });
   const others = startOthers(server, roll);
-  return { server, admission, cmdb, repo, host, push, veteran, mortal, replicas, others, roll, until, leader };
+  return {
+    server,
+    admission,
+    cmdb,
+    repo,
+    host,
+    veteran,
+    mortal,
+    replicas,
+    others,
+    rollout,
+    onCall: onCall(server, roll),
+    notedVersion,
+    roll,
+    leader,
+  };
 }

@@ -2,7 +2,11 @@ import { configMap, deployment, policy } from '../live/scene.ts';
 
 /** Policies target `LIVE`. `TWIN` has the same objects and gets the same writes from others, so it is the model. */
 export const [LIVE, TWIN] = ['live', 'twin'];
-export const LEVERS = ['sleep', 'sidecar', 'settings', 'copies'];
+export const RECORD = 'held.whilst.dev/default';
+/** The switches that are turned at random. */
+export const LEVERS = ['sleep', 'sidecar', 'settings', 'copies', 'leave'];
+/** `drain` is turned only when its rollout has ended, since one that turns back halfway has no single right order. */
+export const ALL_ON = Object.fromEntries([...LEVERS, 'drain'].map((lever) => [lever, 'on']));
 export const DEPLOYMENTS = { apiVersion: 'apps/v1', kind: 'Deployment' };
 export const CONFIG_MAPS = { apiVersion: 'v1', kind: 'ConfigMap' };
 export const SWITCHES = { ...CONFIG_MAPS, namespace: 'default', name: 'switches' };
@@ -28,6 +32,8 @@ export const WRITES = [
   { of: DEPLOYMENTS, patch: (n) => inPod({ name: 'app', image: `app:${n}` }) },
   { of: DEPLOYMENTS, patch: (n) => ({ metadata: { labels: { rack: `moved-${n}` } } }) },
   ...['a', 'b', 'c'].map((key) => ({ of: CONFIG_MAPS, patch: (n) => ({ data: { [key]: `value-${n}` } }) })),
+  { of: CONFIG_MAPS, name: 'reloaded', patch: (n) => ({ data: { version: `version-${n}` } }) },
+  { of: CONFIG_MAPS, name: 'listing', patch: (n) => ({ data: { items: `a${n % 2},b${n % 3},c${n % 5}` } }) },
 ];
 
 const switched = (lever, kind, { target = {}, ...spec }) =>
@@ -62,7 +68,7 @@ export const policiesOf = (edition: number) => [
 ];
 
 export const RIGHTS = [
-  { apiGroups: ['apps'], resources: ['deployments'], verbs: ['get', 'list', 'watch', 'patch'] },
+  { apiGroups: ['apps'], resources: ['deployments', 'statefulsets'], verbs: ['get', 'list', 'watch', 'patch'] },
   { apiGroups: [''], resources: ['configmaps'], verbs: ['get', 'list', 'watch', 'patch', 'create', 'delete'] },
   { apiGroups: [''], resources: ['namespaces'], verbs: ['list', 'watch'] },
   { apiGroups: [''], resources: ['events'], verbs: ['create'] },

@@ -1,0 +1,82 @@
+import { whilst } from '../support/command.ts';
+import type { Dice } from '../support/dice.ts';
+import { cleared, until } from './waiting.ts';
+import { CONFIG_MAPS, LIVE } from './workload.ts';
+
+/** By the ConfigMap that each is for. `value` is what that has while the override lasts. */
+const OVERRIDES = {
+  paused: { value: 'first', args: ['pause', 'paused', '--release'] },
+  snoozed: { value: 'first', args: ['snooze', 'cm/snoozed', '-n', LIVE] },
+  'by-hand': { value: 'mine', args: ['hold', 'cm/by-hand', '-n', LIVE, '--set=data.value=mine', '--reason=soak'] },
+};
+const LEAST_SECONDS = 6;
+/** A record keeps its times in whole seconds, so either value is right in the last one. */
+const PRECISION_MS = 1000;
+
+/** Somebody on call, who uses the built command. Their overrides last through a fault or more, and end by themselves. */
+export function onCall(server, roll: Dice) {
+  const ends = new Map<string, number>();
+  const refTo = (name: string) => ({ ...CONFIG_MAPS, namespace: LIVE, name });
+  let seen = 0;
+
+  async function command(...args: string[]) {
+    const { status, stdout, stderr } = await whilst([...args, `--kubeconfig=${server.kubeconfig}`, '-o', 'json']);
+    if (status !== 0) throw new Error(`whilst ${args.join(' ')} exited with ${status}: ${stderr}${stdout}`);
+    return JSON.parse(stdout);
+  }
+
+  /** A command fails if the leader is slow to answer, and an override may end before it is seen. Both are tried again. */
+  async function begin(name: string): Promise<void> {
+    const { value, args } = OVERRIDES[name];
+    let seconds = LEAST_SECONDS + roll.below(10);
+    let end = 0;
+    await until(`the policy to hold ${name}`, async () => (await server.get(refTo(name))).data.value === 'from-git');
+    await cleared(`the override of ${name} to take effect`, async () => {
+      if (Date.now() >= end) {
+        const report = await command(...args, `--for=${seconds}s`);
+        end = Date.parse((report.overrides ?? report.objects).findLast((it) => it.until).until);
+        seconds += LEAST_SECONDS;
+      }
+      const { data } = await server.get(refTo(name));
+      return data.value === value ? [] : [data];
+    });
+    ends.set(name, end);
+  }
+
+  /** Each override is in effect until its end. After that, the policy holds again. */
+  async function check(): Promise<void> {
+    for (const [name, end] of ends) {
+      let early = false;
+      await cleared(`the override of ${name} to end`, async () => {
+        const { data } = await server.get(refTo(name));
+        const leftMs = end - Date.now();
+        if (leftMs > 0) early = leftMs > PRECISION_MS && data.value !== OVERRIDES[name].value;
+        else if (data.value === 'from-git') ends.delete(name);
+        else return [data];
+        return [];
+      });
+      if (early)
+        throw new Error(
+          `the override of ${name} has lost its effect before its end, at ${new Date(end).toISOString()}`,
+        );
+      if (!ends.has(name)) seen++;
+    }
+  }
+
+  return {
+    command,
+    check,
+    /** How many overrides have been seen to take effect and to end. */
+    count: () => seen,
+    /** Makes each override anew that has ended. */
+    async override(): Promise<void> {
+      for (const name of Object.keys(OVERRIDES)) if (!ends.has(name)) await begin(name);
+    },
+    /** Waits for every override to end, and removes the annotations that a snooze leaves. */
+    async finish(): Promise<void> {
+      await cleared('the time of every override to be up', async () => [...ends].filter(([, end]) => Date.now() < end));
+      await check();
+      await cleared('the snooze to be removed', () => command(...OVERRIDES.snoozed.args, '--for=0').then(() => []));
+    },
+  };
+}
