@@ -2,28 +2,30 @@ import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 
 // V8's defaults suit a machine with memory to spare. These flags are among those that it still heeds after it has started.
 
-/** For the controller: the young generation stays at its first size, and the old one is collected before it has grown far. */
-export function keepHeapSmall(): void {
-  setFlagsFromString('--semi-space-growth-factor=1 --optimize-for-size --heap-growing-percent=15');
-  optimiseOnlyWhenSlow();
-}
-
 const TICK_MS = 1000;
 const LARGE_HEAP = 48 * 2 ** 20;
 
 /**
+ * For the controller: the young generation stays at its first size, and the old one is collected before it has grown far.
+ *
  * The optimising compiler costs much memory, and gains nothing while the work is waiting on the API server. Heavy evaluation
  * is several times as fast with it, so it is turned on for good once that has held up the process for a second, or there
  * are so many objects that it would.
  */
-function optimiseOnlyWhenSlow(): void {
-  setFlagsFromString('--no-turbofan');
-  let last = performance.now();
+export function keepHeapSmall(): void {
+  setFlagsFromString('--semi-space-growth-factor=1 --optimize-for-size --heap-growing-percent=15 --no-turbofan');
+  const read = () => ({ time: performance.now(), busy: performance.eventLoopUtilization().active });
+  let last = read();
   const timer = setInterval(() => {
-    const late = performance.now() - last - TICK_MS;
-    last = performance.now();
-    if (late < TICK_MS && getHeapStatistics().used_heap_size < LARGE_HEAP) return;
-    optimise();
+    const now = read();
+    // A process that was only suspended is late too, but has not been busy.
+    const wasHeldUp = now.time - last.time >= 2 * TICK_MS && now.busy - last.busy >= TICK_MS;
+    const isLarge = getHeapStatistics().used_heap_size >= LARGE_HEAP;
+    last = now;
+    if (wasHeldUp || isLarge) optimise();
+    if (!isLarge) return;
+    // A smaller share of a large heap is still room for thousands of events between two collections.
+    setFlagsFromString('--heap-growing-percent=8');
     clearInterval(timer);
   }, TICK_MS).unref();
 }
