@@ -14,23 +14,17 @@ export interface RecordLookup {
   record?: HoldRecord;
   fault?: Problem;
   untrustedRecord?: HoldRecord;
-}
-
-/** The record as its text has it, if that is valid and the label signs it. */
-export function signedRecordOf(object: KubeObject, instance: Instance): HoldRecord | undefined {
-  const label = instance.key && heldLabelOf(object, instance.name);
-  const text = label && recordTextOf(object, instance.name);
-  const parsed = text && isSigned(instance, object, text, label) ? parseRecord(text) : undefined;
-  return parsed?.known ? parsed.value : undefined;
+  /** The record just as its text has it, if the label signs that. */
+  signed?: HoldRecord;
 }
 
 /** Whether two versions of one object have the same record and label. */
 export const hasSameRecord = (a: KubeObject, b: KubeObject, instance: string): boolean =>
   heldLabelOf(a, instance) === heldLabelOf(b, instance) && recordTextOf(a, instance) === recordTextOf(b, instance);
 
-/** `signed` is the object's `signedRecordOf`, if the caller has that already. */
+/** `signed` is that of an earlier version which `hasSameRecord`. It is then not verified or parsed again. */
 export function readRecord(object: KubeObject, instance: Instance, signed?: HoldRecord): RecordLookup {
-  if (signed) return { record: withStoredMembers(signed, object, instance) };
+  if (signed) return { record: withStoredMembers(signed, object, instance), signed };
   const label = heldLabelOf(object, instance.name);
   // Annotations get copied, as from a Deployment to its ReplicaSets. Without the label, one means nothing.
   if (label === undefined) return readUnlabelled(object, instance);
@@ -48,8 +42,8 @@ export function readRecord(object: KubeObject, instance: Instance, signed?: Hold
     return { fault: missing('a rollback has replaced its record by an older one', object, instance) };
   const parsed = parseRecord(text);
   if (!parsed.known) return { fault: { hint: handOverHint(object, instance), ...parsed.cause } };
-  if (isVerified || !instance.key || instance.trustRecords)
-    return { record: withStoredMembers(parsed.value, object, instance) };
+  if (isVerified) return readRecord(object, instance, parsed.value);
+  if (!instance.key || instance.trustRecords) return { record: withStoredMembers(parsed.value, object, instance) };
   return { fault: untrusted(object, instance), untrustedRecord: parsed.value };
 }
 

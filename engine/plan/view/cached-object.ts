@@ -2,7 +2,7 @@ import { own } from '../../base/json.ts';
 import { isSecret, type KubeObject, type ObjectRef, objectKey, refOf } from '../../kube/object.ts';
 import { LAST_APPLIED } from '../../kube/path.ts';
 import { withMetadata } from '../../record/annotation.ts';
-import { hasSameRecord, type RecordLookup, readRecord, signedRecordOf, withRecord } from '../../record/attach.ts';
+import { hasSameRecord, type RecordLookup, readRecord, withRecord } from '../../record/attach.ts';
 import { contentOf, driftedFields } from '../../record/created.ts';
 import type { Instance } from '../../record/instance.ts';
 import { withOwnValues } from '../../record/managed-fields/own-entry.ts';
@@ -27,8 +27,6 @@ export interface CachedObject extends RecordLookup {
   handedOver?: true;
   /** The record as the object has it, where `record` has been corrected by what the server stored. */
   uncorrected?: HoldRecord;
-  /** The verified record with no correction, for as long as later versions of the object have the same text. */
-  signed?: HoldRecord;
   /** Set while `live` has a record that the object on the server has lost. */
   recovery?: Recovery;
 }
@@ -45,14 +43,12 @@ export function toCachedObject(
 ): CachedObject {
   const ref = earlier?.ref ?? refOf(live);
   const isKnown = earlier?.signed && hasSameRecord(earlier.live, live, instance.name);
-  const signed = isKnown ? earlier.signed : signedRecordOf(live, instance);
-  const lookup = corrected(readRecord(live, instance, signed), live, instance);
+  const lookup = corrected(readRecord(live, instance, isKnown ? earlier.signed : undefined), live, instance);
   if (recovery && lookup.record) lookup.record = withRevivedValues(lookup.record, live, recovery);
   if (lookup.record)
     lookup.record = withoutAppliedItems(withRolledBackValues(lookup.record, live), live, instance.name);
   const value = withoutSnooze(withoutHolds(live, lookup.record, instance));
   const cached: CachedObject = { id: earlier?.id ?? objectKey(ref), ref, live, value, ...lookup };
-  if (signed) cached.signed = signed;
   if (recovery) cached.recovery = { found: recovery.found };
   if (isHandedOver(live, lookup, instance)) cached.handedOver = true;
   return cached;
@@ -80,7 +76,7 @@ function corrected(
   { name }: Instance,
 ): RecordLookup & Pick<CachedObject, 'uncorrected'> {
   const record = lookup.record && live.metadata.managedFields && withOwnValues(lookup.record, live, name);
-  return !record || record === lookup.record ? lookup : { record, uncorrected: lookup.record };
+  return !record || record === lookup.record ? lookup : { ...lookup, record, uncorrected: lookup.record };
 }
 
 function isHandedOver(live: KubeObject, { record }: RecordLookup, instance: Instance): boolean {
