@@ -75,6 +75,8 @@ export interface WatchEvent {
 export interface WatchOptions extends RequestOptions {
   /** The server is asked to end the watch after this long. One that lasts much longer has gone silent, and fails. */
   timeoutMs: number;
+  /** True if the caller has this version of a modified object already. Its event is then neither parsed nor delivered. */
+  skips?(ref: ObjectRef, resourceVersion: string): boolean;
 }
 
 /** A kind with the names that people type for it, in lower case. */

@@ -12,15 +12,28 @@ import { parseMap } from './status.ts';
 const METADATA_ONLY = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json';
 /** Several times the largest object that etcd stores. */
 export const LONGEST_EVENT = 32 * 2 ** 20;
+/** How the server begins the event of a built-in object. Other events, such as a custom resource's, are always parsed. */
+const MODIFIED_HEAD =
+  /^\{"type":"MODIFIED","object":\{"kind":"\w+","apiVersion":"[\w./-]+","metadata":\{"name":"([\w.:-]+)",(?:"generateName":"[\w.:-]+",)?(?:"namespace":"([\w-]+)",)?"uid":"[\w-]+","resourceVersion":"(\d+)"/;
 
 /** Turns the chunks of a watch into its events, and keeps the version that they have reached. Throws a `ClusterError`. */
-export function watchReader(scope: ListScope, from: string, onEvent: (event: WatchEvent) => void) {
+export function watchReader(
+  scope: ListScope,
+  from: string,
+  onEvent: (event: WatchEvent) => void,
+  skips?: WatchOptions['skips'],
+) {
   const action: Action = { verb: 'watch', ref: scope };
   const decoder = new StringDecoder();
   let partial = '';
   let version = from;
 
   function handleLine(line: string): void {
+    const [, name, namespace, modified] = MODIFIED_HEAD.exec(line) ?? [];
+    if (name && modified && skips?.({ apiVersion: scope.apiVersion, kind: scope.kind, namespace, name }, modified)) {
+      version = modified;
+      return;
+    }
     const { type, object } = parseMap(line) ?? {};
     if (!isMap(object)) throw malformed(action);
     if (type === 'ERROR') {
@@ -62,7 +75,7 @@ export async function watchObjects(
   scope: ListScope,
   version: string,
   onEvent: (event: WatchEvent) => void,
-  { signal, timeoutMs }: WatchOptions,
+  { signal, timeoutMs, skips }: WatchOptions,
 ): Promise<string> {
   const action: Action = { verb: 'watch', ref: scope };
   const seconds = Math.ceil(timeoutMs / 1000);
@@ -80,10 +93,18 @@ export async function watchObjects(
   const limit = deadline(allowedMs, grace, () =>
     overdue.abort(cannot(action, 'unreachable', 'the watch has gone silent')),
   );
-  const reader = watchReader(scope, version, (event) => {
-    limit.noteProgress();
-    onEvent(event);
-  });
+  const reader = watchReader(
+    scope,
+    version,
+    (event) => {
+      limit.noteProgress();
+      onEvent(event);
+    },
+    (ref, resourceVersion) => {
+      limit.noteProgress();
+      return skips?.(ref, resourceVersion) ?? false;
+    },
+  );
   try {
     const accept = scope.metadataOnly ? METADATA_ONLY : undefined;
     const stream = { onData: reader.push, maxSilenceMs: 2 * allowedMs };

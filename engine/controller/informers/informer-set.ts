@@ -179,9 +179,14 @@ export class InformerSet {
       onEvent: ({ type, object }) => {
         watch.version = versionOf(object);
         if (type === 'DELETED') this.#onDelete(watch, object);
-        // The echo of the engine's own write is mostly in the view already, from the reply.
         else if (!this.#put(watch, object)) return;
         this.options.onChange();
+      },
+      // The echo of the engine's own write is mostly in the view already, from the reply.
+      skips: (ref, resourceVersion) => {
+        const isCached = !scope.metadataOnly && this.view.get(ref)?.live.metadata.resourceVersion === resourceVersion;
+        if (isCached) watch.version = Number(resourceVersion);
+        return isCached;
       },
       onLost: (cause, isTransient) => this.#onLost(watch, cause, isTransient),
     };

@@ -1,5 +1,11 @@
 import type { Problem } from '../../base/problem.ts';
-import { ClusterError, hasFailed, type LiveCluster, type WatchEvent } from '../../cluster/cluster.ts';
+import {
+  ClusterError,
+  hasFailed,
+  type LiveCluster,
+  type WatchEvent,
+  type WatchOptions,
+} from '../../cluster/cluster.ts';
 import type { ListScope } from '../../kube/object.ts';
 import { backoff, type Clock, sleep } from '../../reconcile/clock.ts';
 
@@ -8,6 +14,7 @@ export interface ReflectorStore {
   /** Lists the scope, and resolves to the version to watch from. */
   list(signal: AbortSignal): Promise<string>;
   onEvent(event: WatchEvent): void;
+  skips?: WatchOptions['skips'];
   /** The copy is out of date until the next `list` has resolved. `isTransient`: the watch was only cut, after a good list. */
   onLost(cause: Problem, isTransient: boolean): void;
 }
@@ -38,6 +45,7 @@ export function runReflector(
       const started = clock.monotonic();
       from = await cluster.watch(scope, from, store.onEvent, {
         signal: stop,
+        skips: store.skips,
         timeoutMs: timeoutMs * (0.7 + clock.random() * 0.3),
       });
       // A server that is shutting down, or has dropped the kind, ends every watch at once.
