@@ -1,7 +1,6 @@
 import type { LiveCluster } from '../cluster/cluster.ts';
-import { isOfTenant } from '../operations/tenant-view/names.ts';
-import { isManualHold, type Override } from '../plan/overrides.ts';
-import { Planner, type PolicySet, sortPlan } from '../plan/planner.ts';
+import type { Override } from '../plan/overrides.ts';
+import { Planner, type PolicySet } from '../plan/planner.ts';
 import { View } from '../plan/view/view.ts';
 import { withOverrides } from '../plan/with-overrides.ts';
 import type { Tenant } from '../policy/tenant.ts';
@@ -26,13 +25,8 @@ import { TokenBucket } from './queue/token-bucket.ts';
 import { eventRecorder } from './status/event-recorder.ts';
 import type { Metrics } from './status/metrics.ts';
 import { createReporter, type Reporter } from './status/reporter.ts';
-import {
-  type LeaderDetails,
-  type LeaderSummary,
-  type MetricsSnapshot,
-  type OldestHolds,
-  oldestHolds,
-} from './status/status.ts';
+import { type ResultViews, resultViews } from './status/result-views.ts';
+import type { LeaderSummary } from './status/status.ts';
 import type { ActivePolicies } from './sync/revision-loader.ts';
 import { withTimeout } from './wait.ts';
 
@@ -81,6 +75,7 @@ type Phase =
 export class Controller {
   readonly planner: Planner;
   readonly reporter: Reporter;
+  readonly results: ResultViews;
   readonly #loop: WriteLoop;
   readonly #queue: WorkQueue;
   readonly #informers: InformerManager;
@@ -134,6 +129,7 @@ export class Controller {
       : undefined;
     const history = { backend: options.backend, followsCrash: options.followsCrash, isBusy, onBug };
     this.reporter = createReporter(planner, { events, history, metrics, clock, log });
+    this.results = resultViews(planner, this.reporter.results, () => this.#source?.prune ?? false);
     this.#loop = new WriteLoop({
       cluster,
       instance,
@@ -184,8 +180,7 @@ export class Controller {
   outcomeOf(entry: OverrideEntry): Outcome | undefined {
     const isPlanned = this.#phase === 'running' && this.#isPlanned && this.planner.isUsable;
     if (!isPlanned && entry.override.type !== 'approval') return undefined;
-    const results = () => [...this.planner.unlisted(), ...this.reporter.results.all()];
-    return outcomeOf(entry, this.planner, results, this.#informers.isSyncing);
+    return outcomeOf(entry, this.planner, this.results.all, this.#informers.isSyncing);
   }
 
   /** It has planned with all that its first policies read. */
@@ -203,10 +198,7 @@ export class Controller {
     const { planner } = this;
     const isWriting = planner.hasBacklog || planner.pending.size > 0 || this.#loop.inFlight > 0;
     if (this.#phase !== 'running' || isWriting || this.#informers.isSyncing) return undefined;
-    const errors = this.metricsSnapshot().counts.filter(
-      ({ state, policy }) => state === 'error' && policy && !isManualHold(policy),
-    );
-    return [...new Set(errors.map(({ policy }) => policy))].sort();
+    return this.results.failingPolicies();
   }
 
   summary(): LeaderSummary {
@@ -221,24 +213,6 @@ export class Controller {
     };
   }
 
-  details(tenant?: string): LeaderDetails {
-    const { results } = sortPlan({
-      changes: [],
-      results: [...this.planner.unlisted(), ...this.reporter.results.all()].filter(({ policy }) =>
-        isOfTenant(tenant)(policy),
-      ),
-    });
-    return { results, ...this.#oldestHolds(tenant) };
-  }
-
-  metricsSnapshot(tenant?: string): MetricsSnapshot {
-    const { planner } = this;
-    const active = planner.policySet.policies.map(({ name }) => name);
-    const unlisted = planner.unlisted().map(({ policy, state }) => ({ policy, state, count: 1 }));
-    const counts = [...unlisted, ...this.reporter.results.counts(active, planner.view)];
-    return { counts: counts.filter(({ policy }) => isOfTenant(tenant)(policy)), ...this.#oldestHolds(tenant) };
-  }
-
   /** Lets the writes in flight finish, if the Lease still allows it. Holds stay as they are. */
   async stop(): Promise<void> {
     const { clock } = this.config;
@@ -251,11 +225,6 @@ export class Controller {
     await withTimeout(clock, 2000, this.reporter.flush());
     this.#scheduler.stop();
     this.#queue.shutDown();
-  }
-
-  #oldestHolds(tenant?: string): OldestHolds {
-    const oldest = oldestHolds(this.planner.view, this.reporter.results, tenant);
-    return this.#source?.prune ? oldest : { ...oldest, oldestUnevaluableHold: oldest.oldestHold };
   }
 
   /** Gives the planner the latest policies and overrides, once no write is in flight. */

@@ -54,7 +54,7 @@ export function statusProvider(replica: Replica, endpoints: Endpoints, clock: Cl
       const writes = controller?.reporter.recentWrites.recent() ?? [];
       return {
         ...summaryFor(replica, tenant),
-        ...(controller?.details(tenant) ?? { results: [] }),
+        ...(controller?.results.details(tenant) ?? { results: [] }),
         holds: tenant === undefined ? holds : holds.flatMap((held) => heldOfTenant(held, tenant) ?? []),
         recentWrites: tenant === undefined ? writes : changesOfTenant(writes, tenant),
       };

@@ -120,7 +120,7 @@ export async function run(options: RunOptions): Promise<void> {
       metrics.render({
         ...summaryFor(replica, tenant),
         counts: [],
-        ...replica.leading?.controller.metricsSnapshot(tenant),
+        ...replica.leading?.controller.results.metricsSnapshot(tenant),
         ...replica.leading?.controller.reporter.results.deadlines(),
       }),
   });

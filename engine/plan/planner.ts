@@ -22,8 +22,8 @@ import type { LookaheadOptions } from './evaluate/lookahead.ts';
 import { hiddenAt, hiddenBy, isSpared } from './evaluate/orphans.ts';
 import { pauseOf } from './evaluate/pause.ts';
 import { FailureStore } from './failures.ts';
-import { needsAllTargets } from './incremental/backlog.ts';
 import { EvaluationCache } from './incremental/evaluation-cache.ts';
+import { hasLaggingFetch, hasLaggingRelease, isClearOfLagging } from './incremental/lagging.ts';
 import { type ObjectState, verdictsOf } from './incremental/object-state.ts';
 import { unlistedResults } from './incremental/policy-state.ts';
 import { RolloutStage } from './incremental/rollout-stage.ts';
@@ -35,7 +35,7 @@ import { frozen, type SettleContext } from './settle/settle.ts';
 import { upcomingHold } from './settle/upcoming.ts';
 import { type Change, earliest, type ObjectPlan, type PlannedWrite, type Result, type Upcoming } from './types.ts';
 import { intentKey, type Verdict } from './verdict.ts';
-import { fewestScopes, isFetchedOnDemand, knownScopes, queriesOf } from './view/list-scopes.ts';
+import { fewestScopes, knownScopes } from './view/list-scopes.ts';
 import { whyUnlisted } from './view/targets.ts';
 import { TenantViews } from './view/tenant-views.ts';
 import type { View, ViewEvent } from './view/view.ts';
@@ -195,34 +195,18 @@ export class Planner {
   }
 
   /** Whether a pending write is clear of all that lagging policies have yet to evaluate. */
-  mayWrite(id: string, { change }: PlannedWrite): boolean {
-    if (this.#cache.lagging.size === 0) return true;
-    const objectState = this.#cache.objects.get(id);
-    if (!objectState && this.#created.isAwaited(id)) return false;
-    return [...this.#cache.lagging].every(({ policy, dirty }) => {
-      const { after = [], followers = [] } = policy.rollout ?? {};
-      if (change.policies.some((name) => after.includes(name) || followers.includes(name))) return false;
-      return (
-        !change.policies.includes(policy.name) || (objectState && !dirty.has(objectState) && !needsAllTargets(policy))
-      );
-    });
+  mayWrite(id: string, write: PlannedWrite): boolean {
+    return isClearOfLagging(this.#cache, this.#created, id, write);
   }
 
   /** A write that frees a slot under `maxTargets` is not in `pending` yet, since a lagging policy has to evaluate its object. */
   get mayPlanMoreReleases(): boolean {
-    const { lagging, policies, objects } = this.#cache;
-    if (lagging.size === 0) return false;
-    const isAwaited = (id: string) => {
-      const objectState = objects.get(id);
-      return objectState !== undefined && this.#cache.isAwaited(objectState);
-    };
-    return [...policies.values()].some(({ limiter }) => limiter && [...limiter.releasing].some(isAwaited));
+    return hasLaggingRelease(this.#cache);
   }
 
   /** A lagging policy may yet turn out to read more of the cluster. */
   get mayNeedMoreScopes(): boolean {
-    const queries = [...this.#cache.lagging].flatMap(({ policy }) => queriesOf(policy));
-    return queries.some((query) => query.type === 'cluster' && isFetchedOnDemand(query));
+    return hasLaggingFetch(this.#cache);
   }
 
   /** When `replan` may have something to do although nothing has changed. */

@@ -35,7 +35,7 @@ export function checkStarted(world, notes: ReturnType<typeof notesIn>): void {
     const { name } = [...world.policies.values()].find(({ number }) => number === design);
     const holder = recordOf(widget).holders.find(({ policy }) => policy === name);
     const isOwn = ({ policy, object }) => policy === name && object.name === widget.metadata.name;
-    const results = world.controller.details().results.filter(isOwn);
+    const results = world.controller.results.details().results.filter(isOwn);
     if (results.some(waitsForRollout)) continue;
     // While a write to the object waits its turn, a policy that loses a field is frozen too. Its note keeps the change.
     const loses = results.some(({ code }) => code === 'outranked' || code === 'policy-conflict');

@@ -97,7 +97,7 @@ export function checkSettled(world): void {
   const summary = ({ policy, object, state, code }) => `${policy} ${object.kind}/${object.name} ${state} ${code}`;
   expectSame(
     'its results are not those of a full plan',
-    controller.details().results.map(summary),
+    controller.results.details().results.map(summary),
     results.map(summary),
   );
   if (world.team) checkTenantSettled(world);

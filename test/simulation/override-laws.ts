@@ -69,7 +69,7 @@ export function checkOverridesSettled(world): void {
         broken('a snooze or a pause has not released', { name, widget });
     }
   }
-  for (const { state } of world.controller.details().results)
+  for (const { state } of world.controller.results.details().results)
     if (state === 'paused' || state === 'snoozed') world.count(`${state} results`);
 }
 

@@ -56,7 +56,7 @@ export function checkPacedWrite(world, before, after): void {
 }
 
 const waiting = ({ controller }) =>
-  controller.details().results.filter(({ code }) => code === 'rollout-order' || code === 'max-unavailable');
+  controller.results.details().results.filter(({ code }) => code === 'rollout-order' || code === 'max-unavailable');
 
 /** Long after the last change. */
 export function checkNoReleaseWaits(world): void {
