@@ -1,3 +1,4 @@
+import { isError } from '../../engine/base/problem.ts';
 import type { Assumption } from '../../engine/cluster/saved/types.ts';
 import { describeRef } from '../../engine/kube/object.ts';
 import type { PolicyChange } from '../../engine/operations/preview/merge.ts';
@@ -43,13 +44,16 @@ export const describeConflict = ({ policy, object, reason }: Result): string =>
   `${policy} on ${describeRef(object)}: ${reason}`;
 
 export function renderPreview(preview: Preview, options: RenderOptions & { where: string }): string {
-  const { base, policies, conflicts, drift } = preview;
+  const { base, policies, conflicts, drift, problems } = preview;
   const { style, verbose } = options;
+  const refused = new Set(problems.flatMap((it) => (isError(it) && it.tenant ? [it.tenant] : [])));
+  const effects = [
+    ...policies.map((it) => describePolicyChange(it, escapeControls)),
+    ...[...refused].map((tenant) => `has errors in the folder of tenant ${escapeControls(tenant)}, which is left out`),
+  ];
   const opening = [
     style.bold(`Merging into ${escapeControls(base.ref)} (${base.revision.slice(0, 10)})`),
-    ...(policies.length > 0
-      ? policies.map((it) => `  ${describePolicyChange(it, escapeControls)}`)
-      : ['  changes no policy']),
+    ...(effects.length > 0 ? effects : ['changes no policy']).map((effect) => `  ${effect}`),
     '',
   ];
   const warning = [

@@ -172,6 +172,29 @@ test('cannot create in a namespace that is missing or being deleted', async ({ s
   });
 });
 
+test('a watch skips the version that a write has returned, and delivers the next', async ({ server }) => {
+  const created = await server.create(configMap('skipped'));
+  const ref = refOf(created);
+  const write = async (x) => (await cluster.patch(ref, { data: { x } }, WRITE)).metadata.resourceVersion;
+  const known = await write('1');
+  const next = await write('2');
+  const asked = [];
+  const delivered = [];
+  const reached = await cluster.watch(ref, created.metadata.resourceVersion, (it) => delivered.push(it.object.data.x), {
+    timeoutMs: 1000,
+    skips(about, version) {
+      asked.push([about, version]);
+      return version === known;
+    },
+  });
+  assert.equal(asked, [
+    [ref, known],
+    [ref, next],
+  ]);
+  assert.equal(delivered, ['2']);
+  assert.ok(Number(reached) >= Number(next));
+});
+
 test('names what is forbidden, and reads what is allowed', async ({ server }) => {
   await server.grant('alice', [{ apiGroups: [''], resources: ['configmaps'], verbs: ['get'] }]);
   const alice = await connect({ kubeconfig: server.kubeconfigFor({ user: 'alice' }) });
