@@ -58,7 +58,7 @@ async function holdEverything(stage): Promise<void> {
   repo.isPayBroken = false;
   repo.pushEdition();
   await others.turn(ALL_ON);
-  await stage.leader('the mended folder to be in force', ({ tenants }) => tenants?.every(({ refused }) => !refused));
+  await stage.leader('the corrected folder to be in force', ({ tenants }) => tenants?.every(({ refused }) => !refused));
   await stage.onCall.finish();
   await cleared('every object to be held', async () => {
     const held = (await listed(server, LIVE))

@@ -95,6 +95,8 @@ function breakFolder(stage): Promise<void> {
   return inHistory(stage, push, (entries) => (entries.some(isRefusal) ? [] : ['the refusal']));
 }
 
+export const KILL = 'SIGKILL in mid-write';
+
 /**
  * In this order. The first makes each new leader depend on the stored policies, and the second hands the Lease to the replica
  * that the third kills.
@@ -102,7 +104,7 @@ function breakFolder(stage): Promise<void> {
 export const ORDERED_FAULTS = {
   "a tenant's broken folder": breakFolder,
   'a leader frozen past its Lease': freeze,
-  'SIGKILL in mid-write': kill,
+  [KILL]: kill,
 };
 
 export const FAULTS = {

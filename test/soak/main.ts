@@ -3,12 +3,14 @@ import { ensureBinaries, HOW_TO_GET_BINARIES } from '../support/binaries.ts';
 import { dice } from '../support/dice.ts';
 import { quit, scriptFlags } from '../support/script-flags.ts';
 import { checkHolds, checkRelease } from './checks.ts';
-import { FAULTS, ORDERED_FAULTS, recover } from './faults.ts';
+import { FAULTS, KILL, ORDERED_FAULTS, recover } from './faults.ts';
 import { growthIn } from './growth.ts';
 import { setStage } from './stage.ts';
 
 /** A run ends this long after it should have, whatever it is waiting for. */
 const OVERTIME_MINUTES = 10;
+/** Overrides must outlast this, so that a new leader is seen to keep them. */
+const FAILOVER_SECONDS = 15;
 
 const values = scriptFlags({ minutes: { type: 'string', default: '20' }, seed: { type: 'string', default: '1' } });
 const [minutes, seed] = [values.minutes, values.seed].map(Number);
@@ -29,7 +31,7 @@ let releases = 0;
 
 async function strike(name: string, fault): Promise<void> {
   await recover(stage);
-  await stage.onCall.override();
+  await stage.onCall.override(name === KILL ? FAILOVER_SECONDS : 0);
   await stage.others.startRollout();
   await fault(stage);
   struck.set(name, (struck.get(name) ?? 0) + 1);

@@ -1,6 +1,6 @@
 import { whilst } from '../support/command.ts';
 import type { Dice } from '../support/dice.ts';
-import { cleared, until } from './waiting.ts';
+import { cleared, keepChecking } from './waiting.ts';
 import { CONFIG_MAPS, LIVE } from './workload.ts';
 
 /** By the ConfigMap that each is for. `value` is what that has while the override lasts. */
@@ -26,11 +26,11 @@ export function onCall(server, roll: Dice) {
   }
 
   /** A command fails if the leader is slow to answer, and an override may end before it is seen. Both are tried again. */
-  async function begin(name: string): Promise<void> {
+  async function begin(name: string, leastSeconds: number): Promise<void> {
     const { value, args } = OVERRIDES[name];
-    let seconds = LEAST_SECONDS + roll.below(10);
+    let seconds = leastSeconds + LEAST_SECONDS + roll.below(10);
     let end = 0;
-    await until(`the policy to hold ${name}`, async () => (await server.get(refTo(name))).data.value === 'from-git');
+    await awaitPolicy(name);
     await cleared(`the override of ${name} to take effect`, async () => {
       if (Date.now() >= end) {
         const report = await command(...args, `--for=${seconds}s`);
@@ -43,24 +43,37 @@ export function onCall(server, roll: Dice) {
     ends.set(name, end);
   }
 
+  const assertInEffect = keepChecking(async (report) => {
+    for (const [name, end] of [...ends]) {
+      const { data } = await server.get(refTo(name));
+      if (end - Date.now() > PRECISION_MS && data.value !== OVERRIDES[name].value)
+        report(`the override of ${name} has lost its effect before its end, at ${new Date(end).toISOString()}`);
+    }
+  });
+
+  async function awaitPolicy(name: string): Promise<void> {
+    await cleared(`the policy to hold ${name}`, async () => {
+      const { data } = await server.get(refTo(name));
+      return data.value === 'from-git' ? [] : [data];
+    });
+  }
+
   /** Each override is in effect until its end. After that, the policy holds again. */
   async function check(): Promise<void> {
     for (const [name, end] of ends) {
-      let early = false;
-      await cleared(`the override of ${name} to end`, async () => {
-        const { data } = await server.get(refTo(name));
-        const leftMs = end - Date.now();
-        if (leftMs > 0) early = leftMs > PRECISION_MS && data.value !== OVERRIDES[name].value;
-        else if (data.value === 'from-git') ends.delete(name);
-        else return [data];
-        return [];
-      });
-      if (early)
-        throw new Error(
-          `the override of ${name} has lost its effect before its end, at ${new Date(end).toISOString()}`,
-        );
-      if (!ends.has(name)) seen++;
+      if (Date.now() < end) continue;
+      await awaitPolicy(name);
+      ends.delete(name);
+      seen++;
     }
+    assertInEffect();
+  }
+
+  /** Waits for the end of the overrides that have less than so long left. */
+  async function letEnd(seconds: number): Promise<void> {
+    const limit = Date.now() + seconds * 1000;
+    await cleared('overrides to end', async () => [...ends].filter(([, end]) => end < limit && Date.now() < end));
+    await check();
   }
 
   return {
@@ -68,14 +81,14 @@ export function onCall(server, roll: Dice) {
     check,
     /** How many overrides have been seen to take effect and to end. */
     count: () => seen,
-    /** Makes each override anew that has ended. */
-    async override(): Promise<void> {
-      for (const name of Object.keys(OVERRIDES)) if (!ends.has(name)) await begin(name);
+    /** Makes each override anew that has ended, or would within `leastSeconds`. */
+    async override(leastSeconds: number): Promise<void> {
+      await letEnd(leastSeconds);
+      for (const name of Object.keys(OVERRIDES)) if (!ends.has(name)) await begin(name, leastSeconds);
     },
     /** Waits for every override to end, and removes the annotations that a snooze leaves. */
     async finish(): Promise<void> {
-      await cleared('the time of every override to be up', async () => [...ends].filter(([, end]) => Date.now() < end));
-      await check();
+      await letEnd(Infinity);
       await cleared('the snooze to be removed', () => command(...OVERRIDES.snoozed.args, '--for=0').then(() => []));
     },
   };

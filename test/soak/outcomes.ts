@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { APPLIER, applied } from './features.ts';
-import { cleared } from './waiting.ts';
+import { cleared, keepChecking } from './waiting.ts';
 import { CONFIG_MAPS, LIVE, RECORD, TWIN } from './workload.ts';
 
 // What the policies of features.ts must have done. The other writers are paused for all of this.
@@ -22,8 +22,15 @@ export async function awaitNotes({ server }): Promise<string> {
   return (await configMapsIn(server, TWIN)).reloaded.data.version;
 }
 
+/** Returns the check that `afterChangeOf` has at no time held the object whose value never changes. */
+export const watchUnchanged = (server) =>
+  keepChecking(async (report) => {
+    const { data } = await server.get({ ...CONFIG_MAPS, namespace: LIVE, name: 'unchanged' });
+    if (data.value !== undefined) report('afterChangeOf has held an object whose value has not changed');
+  });
+
 /** `afterChangeOf`, `forEach`, the schedules, the parameters, the tenants and the rollout. */
-export async function checkOutcomes({ server, repo, others, rollout, notedVersion }): Promise<void> {
+export async function checkOutcomes({ server, repo, others, rollout, notedVersion, assertUnchanged }): Promise<void> {
   await cleared('each policy to have its outcome', async () => {
     const [live, twin] = [await configMapsIn(server, LIVE), await configMapsIn(server, TWIN)];
     const { version } = twin.reloaded.data;
@@ -43,6 +50,7 @@ export async function checkOutcomes({ server, repo, others, rollout, notedVersio
     ];
   });
   rollout.assertInOrder();
+  assertUnchanged();
 }
 
 /**

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { STATEFUL_SETS, TIERS } from './features.ts';
+import { keepChecking, POLL_MS } from './waiting.ts';
 import { LIVE } from './workload.ts';
-
-const POLL_MS = 150;
 
 const isReady = ({ metadata, status }) => status.observedGeneration === metadata.generation;
 const isHeld = ({ spec }) => spec.replicas === 0;
@@ -21,7 +20,6 @@ function brokenRule(sets): string | undefined {
 export async function startRollout(server) {
   const list = () => server.list({ ...STATEFUL_SETS, namespace: LIVE });
   let isChecking = true;
-  let violation: string | undefined;
 
   function makeReady(set) {
     const { generation: observedGeneration, resourceVersion } = set.metadata;
@@ -30,26 +28,20 @@ export async function startRollout(server) {
     return server.patchStatus(set, { metadata: { resourceVersion }, status: { observedGeneration, ...counts } });
   }
 
-  async function look(): Promise<void> {
+  async function look(report): Promise<void> {
     const wasChecking = isChecking;
     const sets = await list();
     const rule = wasChecking && isChecking && brokenRule(sets);
-    if (rule) violation ??= `a rollout has broken its ${rule}: ${sets.map(describe).join(', ')}`;
+    if (rule) report(`a rollout has broken its ${rule}: ${sets.map(describe).join(', ')}`);
     // Gives a write that should wait the time to come too early.
     await sleep(POLL_MS);
     for (const set of sets) if (!isReady(set)) await makeReady(set);
   }
 
   await Promise.all((await list()).map(makeReady));
-  (async () => {
-    // The server may be down, or the object may have changed. The next look makes up for it.
-    for (;;) await look().catch(() => sleep(POLL_MS));
-  })();
 
   return {
-    assertInOrder(): void {
-      if (violation) throw new Error(violation);
-    },
+    assertInOrder: keepChecking(look),
     /** What the rollout to this position of its switch has not finished with. */
     unfinished: async (position: string) =>
       (await list()).filter((it) => !isReady(it) || isHeld(it) !== (position === 'on')).map(describe),

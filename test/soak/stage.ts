@@ -8,7 +8,7 @@ import { startAdmission } from './admission.ts';
 import { APPLIER, applied, FEATURE_OBJECTS, PARAMS_FILE, TENANTS } from './features.ts';
 import { onCall } from './on-call.ts';
 import { startOthers } from './others.ts';
-import { awaitNotes } from './outcomes.ts';
+import { awaitNotes, watchUnchanged } from './outcomes.ts';
 import { startReplica } from './replica.ts';
 import { createPolicyRepo } from './repo.ts';
 import { startRollout } from './rollout.ts';
@@ -92,6 +92,7 @@ export async function setStage(roll: Dice) {
     rollout,
     onCall: onCall(server, roll),
     notedVersion,
+    assertUnchanged: watchUnchanged(server),
     roll,
     leader,
   };
