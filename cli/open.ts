@@ -5,6 +5,7 @@ import { parseAddress } from '../engine/git/address.ts';
 import { type GitOptions, type Revision, readSource } from '../engine/git/source.ts';
 import { onAbort } from '../engine/http/abort.ts';
 import { type Loaded, loadRevision, refuseEmpty } from '../engine/operations/load.ts';
+import type { Preview } from '../engine/operations/preview/preview.ts';
 import type { SchemaCheckOptions } from '../engine/operations/schemas.ts';
 import type { TenantsFile } from '../engine/operations/tenants.ts';
 import type { ClusterOptions, PlanOptions, Report } from '../engine/operations/types.ts';
@@ -170,7 +171,10 @@ export async function withPolicies(
     checkSchemas,
     { cluster, sources: options.sources, signal: options.signal },
   );
-  const problems = [...ofTenants, ...warnings, ...report.problems];
+  // A preview warns of what is invalid on its base. One team's broken folder must not fail the others' merges.
+  const { base }: Partial<Preview> = report;
+  const own = warnings.filter(({ tenant }) => tenant === undefined || !base?.invalidTenants?.includes(tenant));
+  const problems = [...ofTenants, ...own, ...report.problems];
   return { report: { ...report, problems, ...(notes.length > 0 && { notes }) }, where: cluster.description };
 }
 

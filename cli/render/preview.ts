@@ -49,7 +49,9 @@ export function renderPreview(preview: Preview, options: RenderOptions & { where
   const refused = new Set(problems.flatMap((it) => (isError(it) && it.tenant ? [it.tenant] : [])));
   const effects = [
     ...policies.map((it) => describePolicyChange(it, escapeControls)),
-    ...[...refused].map((tenant) => `has errors in the folder of tenant ${escapeControls(tenant)}, which is left out`),
+    ...[...refused].map(
+      (tenant) => `has errors in the folder of tenant ${escapeControls(tenant)}, whose policies stay as they are`,
+    ),
   ];
   const opening = [
     style.bold(`Merging into ${escapeControls(base.ref)} (${base.revision.slice(0, 10)})`),

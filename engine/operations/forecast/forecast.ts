@@ -79,7 +79,7 @@ async function playAll(
   async function play(set: PolicySet, cluster: Cluster, held: readonly InventoryEntry[], replaced?: PolicySet) {
     const player = new Player(until.getTime(), { ...FORECAST_LIMITS, ...limits }, schemas, signal);
     const refreshed = await planOn(player.policySet(set), cluster, held);
-    if (replaced) await releaseRemoved(refreshed, replaced, set);
+    if (replaced) await releaseRemoved(refreshed, replaced, set, merge?.corrects);
     return player.play(refreshed);
   }
 

@@ -3,6 +3,7 @@ import type { Problem } from '../../base/problem.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
 import { kindKey, objectKey } from '../../kube/object.ts';
 import { allHeld } from '../../plan/describe/held.ts';
+import { isManualHold } from '../../plan/overrides.ts';
 import type { Plan, PolicySet } from '../../plan/planner.ts';
 import type { Change, FieldChange, PlannedWrite } from '../../plan/types.ts';
 import type { Policy } from '../../policy/policy.ts';
@@ -16,11 +17,13 @@ import { SchemaCheck } from '../review/schema.ts';
 import type { RecordingClient } from '../snapshot/recorder.ts';
 import type { PlanOptions } from '../types.ts';
 import { dryRunsAfter } from './dry-runs.ts';
+import type { Merge } from './merge.ts';
 import { simulateApply } from './simulate.ts';
 
 export interface CompareOptions
   extends Pick<RefreshOptions, 'signal' | 'onProgress' | 'sliceClock'>,
-    Pick<PlanOptions, 'onHeld'> {
+    Pick<PlanOptions, 'onHeld'>,
+    Pick<Merge, 'corrects'> {
   recorder: RecordingClient;
   instance: Instance;
   entries: readonly InventoryEntry[];
@@ -36,6 +39,8 @@ export interface Comparison {
   without: Plan;
   /** The plan of the later policies from there, less what could not be written for the earlier ones. */
   plan: ReviewedPlan;
+  /** The policies that the later set lacks, and whose holds are released. */
+  removed: ReadonlySet<string>;
   /** Why holds may have gone unseen. */
   unseen: Problem[];
   versions: RefreshedPlan['versions'];
@@ -80,7 +85,7 @@ export async function compare(before: PolicySet, after: PolicySet, options: Comp
   const { drift, without, settled, held } = await settleBase();
   const refreshed = await planOn(after, settled ?? recorder.cluster, held);
   const unseen = refreshed.problems();
-  await releaseRemoved(refreshed, before, after);
+  const removed = await releaseRemoved(refreshed, before, after, options.corrects);
   // An error that the base has too must have the same reason in both plans, so the schemas come before the server.
   if (whole) await schemas?.refuse(refreshed);
   const server = whole ? dryRunsAfter(recorder.cluster, settled?.replacements ?? []) : undefined;
@@ -91,22 +96,30 @@ export async function compare(before: PolicySet, after: PolicySet, options: Comp
     drift,
     without,
     plan: { ...plan, changes: changesNotIn(plan.changes, without.changes) },
+    removed,
     unseen,
     versions: refreshed.versions,
   };
 }
 
-/** Plans the release of the holds of the policies that are removed. Those of other absent policies stay. */
+/** Plans the release of the holds of the policies that are removed, and returns their names. Those of other absent policies stay. */
 export async function releaseRemoved(
   { planner, fetchMissing }: RefreshedPlan,
   { policies: before }: PolicySet,
   { policies: after }: PolicySet,
-): Promise<void> {
-  const only = new Set(before.map(({ name }) => name).filter((name) => !after.some((it) => it.name === name)));
+  corrects: Merge['corrects'],
+): Promise<Set<string>> {
+  const holders = new Set(
+    [...planner.view.recorded()].flatMap(({ record }) => record?.holders.map(({ policy }) => policy) ?? []),
+  );
+  const lastGood = [...holders].filter((name) => !isManualHold(name) && corrects?.(name));
+  const kept = new Set(after.map(({ name }) => name));
+  const only = new Set([...before.map(({ name }) => name), ...lastGood].filter((name) => !kept.has(name)));
   if (only.size > 0 && !planner.policySet.prune) {
     planner.setPolicies({ ...planner.policySet, prune: true, only });
     await fetchMissing();
   }
+  return only;
 }
 
 /** The parts of the cluster that were read of the kinds that are written. */

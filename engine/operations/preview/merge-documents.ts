@@ -23,8 +23,8 @@ export function mergeDocuments(sides: Sides<Normalized>, onConflict: OnConflict)
     const [, isBaseRefused, isHeadRefused] = each(sides, (side) => side.refusedTenants?.has(tenant.name));
     if (!isBaseRefused && !isHeadRefused) return { ...mergePart(parts, onConflict), tenant };
     // A refused folder has no policies to merge, so one side's is taken whole.
-    const [old, theirs, ours] = parts;
-    return { ...(contentOf(old) === contentOf(ours) ? theirs : ours).documents, tenant };
+    const [, theirs, ours] = parts;
+    return { ...(hasSameFolder(sides[0], sides[2], tenant) ? theirs : ours).documents, tenant };
   });
   return { ...platform, tenants };
 }
@@ -41,6 +41,9 @@ const partOf = ({ versions, documents }: Normalized, tenant?: Tenant): Part => (
 
 const contentOf = ({ documents: { policies, inputs, problems } }: Part): string =>
   canonicalJson([[...policies, ...inputs].map(dataOf), problems.map(({ code }) => code)]);
+
+export const hasSameFolder = (a: Normalized, b: Normalized, tenant: Tenant): boolean =>
+  contentOf(partOf(a, tenant)) === contentOf(partOf(b, tenant));
 
 function mergePart(sides: Sides<Part>, onConflict: OnConflict): SourceDocuments {
   const policies = mergeMaps(

@@ -2,8 +2,8 @@ import { formatPlace, isError, isPlatformError, type Problem, ProblemError } fro
 import { type History, readHistory, type Side } from '../../git/history.ts';
 import type { GitOptions, Revision } from '../../git/source.ts';
 import type { Policy } from '../../policy/policy.ts';
-import { type FrozenTenants, mayBeRenamed, type Tenant } from '../../policy/tenant.ts';
-import { mergeDocuments } from './merge-documents.ts';
+import { type FrozenTenants, mayBeRenamed, type Tenant, tenantOfName } from '../../policy/tenant.ts';
+import { hasSameFolder, mergeDocuments } from './merge-documents.ts';
 import {
   differingFields,
   meanTheSame,
@@ -24,8 +24,14 @@ export interface PolicyChange {
 
 /** The base's policies before and after a merge. */
 export interface Merge {
-  /** `mergeBase` is `null` if the history at hand does not tell where the two forked. */
-  base: { ref: string; revision: string; mergeBase: string | null };
+  base: {
+    ref: string;
+    revision: string;
+    /** `null` if the history at hand does not tell where the two forked. */
+    mergeBase: string | null;
+    /** The tenants whose folders are invalid in the source only because it has them from the base. */
+    invalidTenants?: string[];
+  };
   before: Policy[];
   after: Policy[];
   changes: PolicyChange[];
@@ -36,6 +42,11 @@ export interface Merge {
   frozenTenants?: { before?: FrozenTenants; after?: FrozenTenants };
   /** With tenants: the errors that only the merge brings about. A refused folder keeps the base's policies in `after`. */
   tenantErrors?: Problem[];
+  /**
+   * Whether the merge corrects the part of the base that a policy of this name would be in. Until then `run` keeps its last
+   * good policies there, so one that `before` lacks may be in force.
+   */
+  corrects?(policy: string): boolean;
 }
 
 /** The part of a `PolicySet` that says why a missing policy may still exist. */
@@ -80,8 +91,17 @@ export function mergeOf(history: History, base: string, tenants?: readonly Tenan
   const tenantErrors = [...(merged.refusedTenants ?? [])]
     .filter(([name]) => !head.refusedTenants?.has(name) && !theirs.refusedTenants?.has(name))
     .flatMap(([, found]) => found.map((error) => invalidMerge(base, error)));
+  const invalidTenants = (tenants ?? [])
+    .filter((tenant) => isInherited(tenant, { fork, theirs, head, merged }))
+    .map(({ name }) => name);
   return {
-    base: { ref: base, revision: history.base.commit, mergeBase: history.fork?.commit ?? null },
+    base: {
+      ref: base,
+      revision: history.base.commit,
+      mergeBase: history.fork?.commit ?? null,
+      ...(invalidTenants.length > 0 && { invalidTenants }),
+    },
+    corrects: (policy) => isRefused(theirs, tenantOfName(policy)) && !isRefused(merged, tenantOfName(policy)),
     before: [...before.values()].map(({ policy }) => policy),
     after: [...after.values()].map(({ policy }) => policy),
     changes: policyChanges(before, after),
@@ -94,6 +114,18 @@ export function mergeOf(history: History, base: string, tenants?: readonly Tenan
       ...conflicting.map((name) => changedOnBoth(base, name)),
     ],
   };
+}
+
+/** An error of the platform refuses every tenant's folder too. */
+const isRefused = ({ problems, refusedTenants }: Normalized, tenant: string | undefined): boolean =>
+  (tenant !== undefined && refusedTenants?.has(tenant)) || problems.some(isPlatformError);
+
+/** The folder was invalid at the fork, the source has left it alone, and the merge makes it no worse. */
+function isInherited(tenant: Tenant, sides: Record<'fork' | 'theirs' | 'head' | 'merged', Normalized>): boolean {
+  const { fork, theirs, head, merged } = sides;
+  const isInvalid = ({ refusedTenants }: Normalized) => refusedTenants?.has(tenant.name) === true;
+  if (!isInvalid(fork) || !isInvalid(head) || !hasSameFolder(fork, head, tenant)) return false;
+  return isInvalid(theirs) || !isInvalid(merged);
 }
 
 function readSide({ files }: Side, tenants: readonly Tenant[] | undefined): Normalized {

@@ -1,4 +1,5 @@
 import { formatDuration } from '../../base/duration.ts';
+import { compareText } from '../../base/json.ts';
 import type { Change, FieldChange, Result } from '../../plan/types.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { replayedSources } from '../../reconcile/refresh/replay.ts';
@@ -45,7 +46,7 @@ export async function preview(options: PreviewOptions): Promise<Preview> {
     ...policySetOf(merge[side], options, overrides),
     ...unknownsOf(merge, side),
   });
-  const { drift, without, plan, unseen } = await compare(setOf('before'), setOf('after'), {
+  const { drift, without, plan, removed, unseen } = await compare(setOf('before'), setOf('after'), {
     recorder,
     instance,
     entries,
@@ -54,17 +55,21 @@ export async function preview(options: PreviewOptions): Promise<Preview> {
     onProgress,
     onHeld: options.onHeld,
     review: { asksServer },
+    corrects: merge.corrects,
   });
   const { changes, results, serverDryRun } = plan;
   problems.push(...(await namespaceWarnings(merge.after, options)), ...plan.problems);
   problems.push(...keyWarnings(instance, merge.after, changes));
   const [oldResults, newResults] = [byResultKey(without.results), byResultKey(results)];
-  const baseErrors = sharedErrors(results, without.results, merge);
+  const known = new Set(merge.before.map(({ name }) => name));
+  const lastGood = [...removed].filter((name) => !known.has(name)).sort(compareText);
+  const policies = [...merge.changes, ...lastGood.map((name): PolicyChange => ({ action: 'removed', name }))];
+  const baseErrors = sharedErrors(results, without.results, { changes: policies });
   return {
     version: 1,
     revision: options.revision ?? null,
     base: merge.base,
-    policies: merge.changes,
+    policies,
     changes: changes.map((change) => withDelays(change, merge.after, oldResults, newResults)),
     drift,
     conflicts: results.filter((it) => it.state === 'conflict' && oldResults.get(resultKey(it))?.state !== 'conflict'),
