@@ -14,12 +14,12 @@ const LARGE_HEAP = 48 * 2 ** 20;
  */
 export function keepHeapSmall(): void {
   setFlagsFromString('--semi-space-growth-factor=1 --optimize-for-size --heap-growing-percent=15 --no-turbofan');
-  const read = () => ({ time: performance.now(), busy: performance.eventLoopUtilization().active });
+  const read = () => ({ time: performance.now(), cpuMs: process.cpuUsage().user / 1000 });
   let last = read();
   const timer = setInterval(() => {
     const now = read();
-    // A process that was only suspended is late too, but has not been busy.
-    const wasHeldUp = now.time - last.time >= 2 * TICK_MS && now.busy - last.busy >= TICK_MS;
+    // A process that was only suspended is late too, but has used no CPU.
+    const wasHeldUp = now.time - last.time >= 2 * TICK_MS && now.cpuMs - last.cpuMs >= TICK_MS;
     const isLarge = getHeapStatistics().used_heap_size >= LARGE_HEAP;
     last = now;
     if (wasHeldUp || isLarge) optimise();
