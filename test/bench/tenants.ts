@@ -87,11 +87,12 @@ export async function tenants() {
     verdict(within.rss / without.rss, 1.2),
     `${without.sockets} → ${within.sockets}`,
   ];
-  const wide = await measure('admin');
+  // Once policies are stored with tenants, a run without them refuses their folders.
+  const [wide, narrow] = [await measure('admin'), await measure('alice')];
   const rows = [
     row('named namespaces, cluster-wide rights', wide, await measure('admin', named)),
     row('`namespaceSelector`', wide, await measure('admin', (team) => ({ namespaceSelector: `team=${team}` }))),
-    row('named namespaces, rights in each', await measure('alice'), await measure('alice', named)),
+    row('named namespaces, rights in each', narrow, await measure('alice', named)),
   ];
   server.stop();
   printTable(`${TENANTS} tenants with ${POLICIES} policies each`, [
