@@ -6,6 +6,7 @@ import { allHeld } from '../../plan/describe/held.ts';
 import { isManualHold } from '../../plan/overrides.ts';
 import type { Plan, PolicySet } from '../../plan/planner.ts';
 import type { Change, FieldChange, PlannedWrite } from '../../plan/types.ts';
+import type { View } from '../../plan/view/view.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { entryOf, type InventoryEntry } from '../../reconcile/backend/inventory.ts';
 import { type RefreshedPlan, type RefreshOptions, refresh } from '../../reconcile/refresh/refresh.ts';
@@ -109,10 +110,7 @@ export async function releaseRemoved(
   { policies: after }: PolicySet,
   corrects: Merge['corrects'],
 ): Promise<Set<string>> {
-  const holders = new Set(
-    [...planner.view.recorded()].flatMap(({ record }) => record?.holders.map(({ policy }) => policy) ?? []),
-  );
-  const lastGood = [...holders].filter((name) => !isManualHold(name) && corrects?.(name));
+  const lastGood = corrects ? policiesWithHolds(planner.view).filter(corrects) : [];
   const kept = new Set(after.map(({ name }) => name));
   const only = new Set([...before.map(({ name }) => name), ...lastGood].filter((name) => !kept.has(name)));
   if (only.size > 0 && !planner.policySet.prune) {
@@ -120,6 +118,11 @@ export async function releaseRemoved(
     await fetchMissing();
   }
   return only;
+}
+
+function policiesWithHolds(view: View): string[] {
+  const holders = [...view.recorded()].flatMap(({ record }) => record?.holders ?? []);
+  return [...new Set(holders.map(({ policy }) => policy))].filter((name) => !isManualHold(name));
 }
 
 /** The parts of the cluster that were read of the kinds that are written. */
